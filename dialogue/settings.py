@@ -1,0 +1,33 @@
+"""What a plugin is built with: its validated config section, and facts about the bot."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+"""A path in a config, which is relative to the config file."""
+
+
+class Settings(BaseModel):
+    """Base for a config section. An unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Context:
+    name: str
+    """The plugin's name in the config."""
+    languages: tuple[str, ...]
+    folder: Path
+    """The config file's folder."""
+    state: Path
+    """The bot's private folder for sessions and sockets."""

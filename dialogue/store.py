@@ -1,0 +1,73 @@
+"""What the core needs from a session store."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from dialogue.turn import Exchange, Json, Timer, Value
+
+
+class StoreError(Exception):
+    """The store can't be read or written just now. The message says why."""
+
+
+class Session(Value):
+    lang: str | None = None
+    state: Json = {}
+    history: list[Exchange] = []
+    timers: list[Timer] = []
+    last_seen: float | None = None
+    """When a client last ran a turn."""
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    id: str | None
+    at: float
+    request: str
+    """The utterance's text, or the event as JSON."""
+    answer: dict[str, Any] | None = None
+    """The `reply` or `error` message; None until the turn finishes."""
+    delivered: int | None = None
+    """How many code points of the reply reached the user, if not all."""
+
+
+class HeldSession(Protocol):
+    """One session, which no other bot can change until it is let go."""
+
+    async def load(self) -> Session: ...
+
+    async def find(self, id: str) -> TurnRecord | None: ...
+
+    async def begin(self, turn: TurnRecord) -> None:
+        """Durably note that a turn has started, so that a crash can't make it run twice."""
+
+    async def commit(self, session: Session, turn: TurnRecord | None) -> None:
+        """Save the session and the finished turn together, or neither."""
+
+    async def mark_delivered(self, session: Session, length: int) -> None:
+        """Save the session, and how much of its latest reply reached the user."""
+
+
+class Store(Protocol):
+    """Every method raises `StoreError` when it fails, and works again once the cause is gone."""
+
+    def hold(self, key: str) -> AbstractAsyncContextManager[HeldSession]: ...
+
+    async def due(self, now: float, among: Collection[str]) -> list[str]:
+        """Which of these sessions have a timer that is due."""
+
+    async def sessions(self) -> list[tuple[str, float, int]]:
+        """Every session's key, time of last change and number of turns, newest first."""
+
+    def turns(self, key: str) -> AsyncIterator[TurnRecord]:
+        """A session's finished turns, oldest first."""
+
+    async def delete(self, key: str) -> bool:
+        """Forget a session and its turns, and say whether it existed."""
+
+    async def expire(self, before: float) -> None:
+        """Forget turns older than this, and sessions unchanged since then that have no timer."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,68 @@
+"""Folding away differences that don't change what a text means, keeping its offsets."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+KANA = "ぁ-ゖゝゞァ-ヺーヽヾㇰ-ㇿ"
+KANJI = "々〆〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_JAPANESE = re.compile(f"[{KANA}{KANJI}]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Folded(NamedTuple):
+    text: str
+    starts: list[int]
+    """Where each character of `text` starts in the original."""
+    ends: list[int]
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """The original offsets of the non-empty `text[start:end]`."""
+        return self.starts[start], self.ends[end - 1]
+
+
+def fold(text: str, *, punctuation: bool = False) -> Folded:
+    """Fold width and case, and leave one space between words that aren't Japanese.
+
+    Punctuation counts as a space unless `punctuation` keeps it. A space beside a Japanese
+    character is dropped, as is an apostrophe, so 明日 の、天気 and don't fold like 明日の天気 and dont.
+    """
+    characters: list[str] = []
+    starts: list[int] = []
+    ends: list[int] = []
+    gap = False
+    for start, end in _clusters(text):
+        cluster = text[start:end]
+        if not punctuation and cluster in "'’‘＇`｀´ʼ":
+            continue
+        for character in unicodedata.normalize("NFKC", cluster).lower():
+            kind = unicodedata.category(character)
+            if kind == "Cf" or "\ufe00" <= character <= "\ufe0f" or character >= "\U000e0100":
+                continue  # Joiners and variation selectors.
+            if kind[0] in "ZC" or (not punctuation and (kind[0] == "P" or character == "~")):
+                gap = bool(characters)
+                continue
+            if gap and not _JAPANESE.match(character) and not _JAPANESE.match(characters[-1]):
+                characters.append(" ")
+                starts.append(ends[-1])
+                ends.append(max(start, ends[-1]))
+            gap = False
+            characters.append(character)
+            starts.append(start)
+            ends.append(end)
+    return Folded("".join(characters), starts, ends)
+
+
+def _clusters(text: str) -> list[tuple[int, int]]:
+    """Spans of a character and the marks that combine with it, such as ｶ and ﾞ."""
+    starts = [
+        index
+        for index, character in enumerate(text)
+        if not index or not (unicodedata.combining(character) or character in "ﾞﾟ")
+    ]
+    return list(zip(starts, [*starts[1:], len(text)], strict=False))
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that it can't drive a terminal."""
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -1,0 +1,104 @@
+"""A model on disk: a JSON manifest and digest-named files. Replacing the manifest swaps it."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dialogue_models.errors import ModelError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_STORED_NAME = re.compile(r"[\w-]+\.[0-9a-f]{16}\.\w+")
+_REMEDY = "Run `dialogue train` on your config to build it."
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    manifest: dict[str, Any]
+
+    def read(self, name: str) -> bytes:
+        """The checked contents of the file that was saved as `name`."""
+        digest = self.manifest["files"].get(name)
+        if not isinstance(digest, str):
+            raise _damaged(self.folder, f"its manifest lists no {name}")
+        path = self.folder / _stored_name(name, digest)
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise _damaged(self.folder, f"{path.name}: {error.strerror}") from None
+        if _digest(data) != digest:
+            raise _damaged(self.folder, f"{path.name} doesn't match its digest")
+        return data
+
+
+def open_bundle(folder: Path, kind: str) -> Bundle:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except FileNotFoundError:
+        raise ModelError(f"There is no trained {kind} in {folder}. {_REMEDY}") from None
+    except (OSError, ValueError) as error:
+        raise _damaged(folder, f"{MANIFEST}: {error}") from None
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("format_version"), int):
+        raise _damaged(folder, f"{MANIFEST} has no format_version")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ModelError(
+            f"The bundle in {folder} has format version {manifest['format_version']}, newer than "
+            f"this program's {FORMAT_VERSION}. Upgrade dialogue, or run `dialogue train --force`."
+        )
+    if manifest.pop("digest", None) != _manifest_digest(manifest):
+        raise _damaged(folder, f"{MANIFEST} doesn't match its digest")
+    if manifest["kind"] != kind:
+        raise ModelError(f"{folder} holds a model of kind {manifest['kind']}, not {kind}.")
+    return Bundle(folder, manifest)
+
+
+def save_bundle(
+    folder: Path, kind: str, description: Mapping[str, Any], files: Mapping[str, bytes]
+) -> Bundle:
+    """Write `files`, then the manifest, so that being killed at any point leaves the old model."""
+    folder.mkdir(parents=True, exist_ok=True)
+    digests = {name: _digest(data) for name, data in files.items()}
+    for name, data in files.items():
+        write_atomically(folder / _stored_name(name, digests[name]), data)
+    fields = {"format_version": FORMAT_VERSION, "kind": kind, **description, "files": digests}
+    manifest = json.loads(json.dumps(fields))
+    signed = {**manifest, "digest": _manifest_digest(manifest)}
+    text = json.dumps(signed, ensure_ascii=False, indent=1) + "\n"
+    write_atomically(folder / MANIFEST, text.encode())
+    current = {_stored_name(name, digest) for name, digest in digests.items()}
+    for path in folder.iterdir():
+        if _STORED_NAME.fullmatch(path.name) and path.name not in current:
+            path.unlink()
+    return Bundle(folder, manifest)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    partial = path.with_name(path.name + ".partial")
+    with partial.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _manifest_digest(manifest: Mapping[str, Any]) -> str:
+    return _digest(json.dumps(manifest, sort_keys=True).encode())
+
+
+def _stored_name(name: str, digest: str) -> str:
+    stem, _, suffix = name.rpartition(".")
+    return f"{stem}.{digest[:16]}.{suffix}"
+
+
+def _damaged(folder: Path, cause: str) -> ModelError:
+    return ModelError(f"The bundle in {folder} is damaged ({cause}). {_REMEDY}")

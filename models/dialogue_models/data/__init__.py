@@ -1,0 +1,1 @@
+"""Readers for labelled examples and for conversations."""

@@ -1,0 +1,51 @@
+"""From a torch module to an int8 ONNX graph."""
+
+import io
+import logging
+import tempfile
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import dialogue_models.runtime  # noqa: F401  (turns telemetry off before the quantiser loads)
+
+# The name of each input or output, in order, and the names of its axes that vary.
+Axes = Mapping[str, Mapping[int, str]]
+
+
+def to_onnx(
+    module: torch.nn.Module, example: tuple[torch.Tensor, ...], inputs: Axes, outputs: Axes
+) -> bytes:
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        # The newer exporter takes seconds, fails on packed sequences and leaves LSTMs in float.
+        torch.onnx.export(
+            module.eval(),
+            example,
+            graph,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=list(outputs),
+            dynamic_axes={name: dict(axes) for name, axes in {**inputs, **outputs}.items()},
+            opset_version=17,
+            dynamo=False,
+        )
+    return graph.getvalue()
+
+
+def to_int8(graph: bytes, **options: Any) -> bytes:
+    from onnxruntime.quantization import quantize_dynamic
+
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        source.write_bytes(graph)
+        logging.disable(logging.WARNING)  # It advises a pre-processing step that we don't need.
+        try:
+            # Full-range signed weights saturate on AVX2.
+            quantize_dynamic(source, target, reduce_range=True, **options)
+        finally:
+            logging.disable(logging.NOTSET)
+        return target.read_bytes()

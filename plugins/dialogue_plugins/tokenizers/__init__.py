@@ -1,0 +1,1 @@
+"""Tokenizers whose offsets point into the text as the user sent it."""
