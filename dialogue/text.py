@@ -25,7 +25,7 @@ def fold(text: str, *, punctuation: bool = False) -> Folded:
     """Fold width and case, and leave one space between words that aren't Japanese.
 
     Punctuation counts as a space unless `punctuation` keeps it. A space beside a Japanese
-    character is dropped, as is an apostrophe, so 明日 の、天気 and don't fold like 明日の天気 and dont.
+    character is dropped, as is an apostrophe: 明日 の、天気 becomes 明日の天気, and don't, dont.
     """
     characters: list[str] = []
     starts: list[int] = []
