@@ -1,0 +1,58 @@
+"""Slots marked inside a text, as `[東京](city)` or as MASSIVE's `[city : 東京]`."""
+
+import re
+from typing import NamedTuple
+
+_INLINE = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?P<name>[^()\[\]]*)\)")
+_BROKEN = re.compile(r"\]\(|[\]］]（[\w.-]+[)）]|］\(|\]\[?\{")
+_MASSIVE = re.compile(r"\[(?P<name>[^\[\]:]+):(?P<text>[^\[\]]*)\]")
+
+
+class Span(NamedTuple):
+    """A slot's place in a text, in code points, without the one at `end`."""
+
+    name: str
+    start: int
+    end: int
+
+
+def parse_inline(marked: str) -> tuple[str, tuple[Span, ...]]:
+    """The text without its marks, and the slots. Raises ValueError for a broken mark."""
+    if "]" not in marked and "］" not in marked:
+        return marked, ()
+    if broken := _BROKEN.search(_INLINE.sub(" ", marked)):
+        raise ValueError(
+            f"{broken[0]!r} is part of a broken slot mark. Write [words](slot), with half-width "
+            "brackets and no mark inside another"
+        )
+    return _unmark(marked, _INLINE)
+
+
+def parse_massive(text: str, marked: str) -> tuple[Span, ...] | None:
+    """The slots of `marked` as places in `text`, which may be spaced differently.
+
+    None if the two differ in more than spaces.
+    """
+    plain, spans = _unmark(marked, _MASSIVE)
+    if plain == text:
+        return spans
+    if "".join(plain.split()) != "".join(text.split()):
+        return None
+    here, there = ([i for i, c in enumerate(each) if not c.isspace()] for each in (plain, text))
+    moved = dict(zip(here, there, strict=True))
+    return tuple(Span(name, moved[start], moved[end - 1] + 1) for name, start, end in spans)
+
+
+def _unmark(marked: str, pattern: re.Pattern[str]) -> tuple[str, tuple[Span, ...]]:
+    spans = []
+    removed = 0
+    for match in pattern.finditer(marked):
+        name, words = match["name"].strip(), match["text"]
+        if not name or not words.strip():
+            raise ValueError(f"the slot mark {match[0]!r} needs both words and a name")
+        if ":" in name:
+            raise ValueError(f"{match[0]!r} gives a value, which belongs in the flows' synonyms")
+        start = match.start() - removed + len(words) - len(words.lstrip())
+        spans.append(Span(name, start, start + len(words.strip())))
+        removed += len(match[0]) - len(words)
+    return pattern.sub(lambda match: match["text"], marked), tuple(spans)
