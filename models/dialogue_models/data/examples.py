@@ -1,17 +1,22 @@
 """Labelled examples, from JSON Lines, MASSIVE and tables."""
 
 import glob
-import re
-from collections.abc import Iterable, Mapping
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dialogue_models.data.jsonl import read_objects
-from dialogue_models.data.markup import Span, parse_inline
-from dialogue_models.data.tables import read_table
+from dialogue_models.data.columns import plain_header, read_headed
+from dialogue_models.data.jsonl import is_jsonl, read_objects
+from dialogue_models.data.languages import evident_language, language_code, settle_languages
+from dialogue_models.data.markup import Span, parse_inline, parse_massive
+from dialogue_models.data.tables import WORKBOOKS
 from dialogue_models.errors import ModelError
 
 __all__ = ["Example", "Span", "find_conflicts", "find_files", "read_examples"]
+
+MAX_TEXT = 1000
+_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", *WORKBOOKS)
 
 
 class Example(NamedTuple):
@@ -26,32 +31,6 @@ class Example(NamedTuple):
     """The file and line, as `file:line`."""
 
 
-def find_files(paths: Iterable[Path | str]) -> list[Path]:
-    """The files that the paths and glob patterns name, each once."""
-    files: list[Path] = []
-    for path in map(Path, paths):
-        found = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))
-        if not found:
-            raise ModelError(f"No file matches {path}")
-        files += found
-    return list(dict.fromkeys(files))
-
-
-def find_conflicts(examples: Iterable[Example]) -> list[str]:
-    """A warning for each text that has two labels for one task."""
-    first: dict[tuple[str, str, str], Example] = {}
-    warnings = []
-    for example in examples:
-        for task, label in example.labels.items():
-            other = first.setdefault((example.text, example.lang, task), example)
-            if other.labels[task] != label:
-                warnings.append(
-                    f"{example.source}: {example.text!r} has the {task} {label!r} here and "
-                    f"{other.labels[task]!r} at {other.source}"
-                )
-    return warnings
-
-
 def read_examples(
     paths: Iterable[Path | str],
     *,
@@ -60,31 +39,173 @@ def read_examples(
     columns: Mapping[str, str] | None = None,
     partition: str = "train",
 ) -> list[Example]:
+    """The examples in files, folders and glob patterns.
+
+    `lang` is for rows that state none, and `encoding` and `columns` are for tables. `partition`
+    picks the rows of a file that holds several partitions, as MASSIVE's do.
+    """
     examples = []
     for path in find_files(paths):
-        if ".jsonl" in path.name:
-            for number, row in read_objects(path, encoding):
-                slots = (
-                    tuple(Span(s["name"], s["start"], s["end"]) for s in row["slots"])
-                    if "slots" in row
-                    else None
-                )
-                examples.append(
-                    Example(
-                        row["text"],
-                        row.get("lang", lang),
-                        row.get("labels", {}),
-                        slots,
-                        row.get("response"),
-                        f"{path}:{number}",
-                    )
-                )
-            continue
-        header, *rows = read_table(path, encoding)
-        for number, cells in rows:
-            row = {key: cell for key, cell in zip(header.cells, cells, strict=False) if cell}
-            text, slots = parse_inline(row.pop("text"))
-            code = row.pop("lang", lang) or ("ja" if re.search("[ぁ-鿿]", text) else "en")
-            response = row.pop("response", None)
-            examples.append(Example(text, code, row, slots, response, f"{path}:{number}"))
+        if is_jsonl(path):
+            records, convert = _json_records(path, partition), _from_json
+        else:
+            sheets = read_headed(path, encoding, columns or {})
+            records, convert = (row for sheet in sheets for row in sheet.records()), _from_cells
+        found = []
+        for source, record in records:
+            try:
+                found.append(_checked(convert(record, source), lang))
+            except ValueError as error:
+                raise ModelError(f"{source}: {error}") from None
+        examples += _completed(found)
     return examples
+
+
+def find_files(paths: Iterable[Path | str]) -> list[Path]:
+    """The files that paths, folders and glob patterns name, each once."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if path.is_file():
+            files.append(path)
+            continue
+        if path.is_dir():
+            matches = [
+                file
+                for file in path.iterdir()
+                if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+            ]
+        else:
+            # A folder that exists is meant literally, even if it is called "bot [old]".
+            root = next(parent for parent in (*path.parents, Path()) if parent.is_dir())
+            pattern = str(path.relative_to(root))
+            matches = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+        # Excel keeps a ~$ file beside each workbook that is open.
+        found = [f for f in matches if f.is_file() and not f.name.startswith((".", "~$"))]
+        if not found:
+            raise ModelError(f"There is no data file at {path}")
+        files += sorted(found)
+    return list(dict.fromkeys(files))
+
+
+def find_conflicts(examples: Iterable[Example]) -> list[str]:
+    """Warnings about a text with two labels, and labels that differ only in case or width."""
+    by_text: dict[tuple[str, str, str], Example] = {}
+    by_label: dict[tuple[str, str], str] = {}
+    warnings = []
+    for example in examples:
+        for task, label in example.labels.items():
+            by_label.setdefault((task, label), example.source)
+            other = by_text.setdefault((example.text, example.lang, task), example)
+            if other.labels[task] != label:
+                warnings.append(
+                    f"{example.source}: {example.text!r} has the {task} {label!r} here and "
+                    f"{other.labels[task]!r} at {other.source}"
+                )
+    spellings: dict[tuple[str, str], str] = {}
+    for (task, label), source in by_label.items():
+        if (first := spellings.setdefault((task, plain_header(label)), label)) != label:
+            warnings.insert(0, f"{source}: {label!r} and {first!r} count as two {task} labels")
+    return warnings
+
+
+def _json_records(path: Path, partition: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    rows = list(read_objects(path))
+    stated = {str(row["partition"]) for _, row in rows if "partition" in row}
+    for number, row in rows:
+        if len(stated) < 2 or row.get("partition", "train") == partition:
+            yield f"{path}:{number}", row
+
+
+def _from_cells(record: dict[str, Any], source: str) -> Example:
+    text, slots = parse_inline(record.pop("text", ""))
+    lang, response = record.pop("lang", ""), record.pop("response", None)
+    return Example(text, lang, record, slots or None, response, source)
+
+
+def _from_json(record: dict[str, Any], source: str) -> Example:
+    if "utt" in record:  # MASSIVE
+        text = _string(record, "utt")
+        labels = {task: _string(record, task) for task in ("intent", "scenario") if task in record}
+        slots = parse_massive(text, _string(record, "annot_utt"))
+        return Example(text, _string(record, "locale"), labels, slots, None, source)
+    text = _string(record, "text")
+    if record.get("slots") is None:
+        text, inline = parse_inline(text)
+        slots = inline or None
+    else:
+        slots = _spans(record["slots"], text)
+    written = record.get("labels") or {}
+    if not isinstance(written, dict):
+        raise ValueError('`labels` must be an object such as {"intent": "greet"}')
+    labels = {task: label for task in written if (label := _string(written, task).strip())}
+    response = _string(record, "response").strip() or None
+    "".join([text, response or "", *labels, *labels.values()]).encode()  # Refuses half a character.
+    return Example(text, _string(record, "lang"), labels, slots, response, source)
+
+
+def _string(record: dict[str, Any], key: str) -> str:
+    value = record.get(key)
+    if isinstance(value, list | dict):
+        raise ValueError(f"`{key}` must be one string")
+    return "" if value is None else str(value)
+
+
+def _spans(slots: Any, text: str) -> tuple[Span, ...]:
+    spans = []
+    for slot in slots if isinstance(slots, list) else [None]:
+        match slot:
+            case {"name": str(name), "start": int(start), "end": int(end)} if name.strip():
+                spans.append(Span(name.strip(), start, end))
+            case _:
+                raise ValueError('`slots` must be like [{"name": "city", "start": 0, "end": 2}]')
+    spans.sort(key=lambda span: span.start)
+    reached = 0
+    for name, start, end in spans:
+        if start < 0 or end > len(text):
+            raise ValueError(
+                f"the slot {name!r} at {start}-{end} is outside its text of {len(text)} characters"
+            )
+        if start >= end or text[start:end].isspace():
+            raise ValueError(f"the slot {name!r} at {start}-{end} is empty")
+        if start < reached:
+            raise ValueError(f"the slot {name!r} at {start}-{end} overlaps the one before it")
+        reached = end
+    return tuple(spans)
+
+
+def _checked(example: Example, default_lang: str | None) -> Example:
+    text, lang, labels, slots, response, source = example
+    if not text.strip():
+        raise ValueError("this row has no `text`")
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"the text has {len(text)} characters, and the limit is {MAX_TEXT}")
+    if response and not labels:
+        labels = {"intent": _name_of(response)}
+    if not labels and not slots:
+        raise ValueError(
+            f"{text[:40]!r} has no label and no response. Fill one in (in JSON Lines: "
+            '"labels": {"intent": "greet"}), or remove the row'
+        )
+    lang = lang or default_lang or ""
+    lang = language_code(lang) if lang else evident_language(text) or ""
+    return Example(text, lang, labels, slots, response, source)
+
+
+def _name_of(response: str) -> str:
+    """A label that depends on the response alone, so that every file agrees on it."""
+    name = " ".join(response.split())
+    if len(name) <= 40:
+        return name
+    return f"{name[:32]}…{hashlib.sha256(name.encode()).hexdigest()[:7]}"
+
+
+def _completed(examples: list[Example]) -> list[Example]:
+    """Fill in what one file's rows leave to be understood from each other."""
+    langs = settle_languages([row.text for row in examples], [row.lang for row in examples])
+    # Whoever marks slots in a file leaves the rows without any unmarked, unless they write [].
+    marked = {bool(row.slots) for row in examples if row.slots is not None}
+    unmarked = () if marked == {True} else None
+    return [
+        Example(text, lang, labels, unmarked if slots is None else slots, response, source)
+        for (text, _, labels, slots, response, source), lang in zip(examples, langs, strict=True)
+    ]

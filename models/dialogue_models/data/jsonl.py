@@ -2,11 +2,16 @@
 
 import gzip
 import json
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from dialogue_models.errors import ModelError
+
+
+def is_jsonl(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
@@ -17,11 +22,16 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
             yield file.readline().removeprefix("\ufeff")
             yield from file
     except UnicodeError:
-        raise ModelError(
-            f"{path} is not in the encoding {encoding}. Set `encoding` to the one it was saved in "
-            "(Japanese Excel uses cp932)."
-        ) from None
-    except (OSError, EOFError, LookupError) as error:
+        advice = (
+            "Save it as UTF-8, as JSON Lines must be."
+            if is_jsonl(path)
+            else "Set `encoding` (or --encoding) to the one it was saved in: Japanese Excel saves "
+            "CSV as cp932, CSV UTF-8 as utf-8 and Unicode Text as utf-16."
+        )
+        raise ModelError(f"{path} is not in the encoding {encoding}. {advice}") from None
+    except LookupError:
+        raise ModelError(f"Can't read {path}: there is no text encoding {encoding!r}") from None
+    except (OSError, EOFError, zlib.error) as error:
         raise ModelError(f"Can't read {path}: {error}") from None
 
 
@@ -31,9 +41,12 @@ def read_objects(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dic
         if not line.strip():
             continue
         try:
-            value = json.loads(line)
+            value = json.loads(line.removeprefix("\ufeff"))  # Joined files keep their marks.
         except (ValueError, RecursionError) as error:
-            raise ModelError(f"{path}:{number}: not valid JSON ({error})") from None
+            reason = getattr(error, "msg", error)
+            raise ModelError(
+                f"{path}:{number}: not valid JSON ({reason}). Each line must be one whole object."
+            ) from None
         if not isinstance(value, dict):
             raise ModelError(f"{path}:{number}: each line must be a JSON object")
         yield number, value

@@ -3,16 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dialogue_models.data.jsonl import read_lines
 from dialogue_models.errors import ModelError
 
-WORKBOOKS = (".xlsx", ".xlsm")
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 
 
 class Row(NamedTuple):
@@ -37,7 +40,33 @@ def read_sheets(path: Path, encoding: str = "utf-8") -> dict[str, list[Row]]:
 
 
 def _read_workbook(path: Path) -> dict[str, list[Row]]:
-    raise ModelError(f"Can't read {path} yet")
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            return {
+                f"{path}[{sheet.name}]": _read_sheet(workbook.get_sheet_by_name(sheet.name))
+                for sheet in workbook.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible
+            }
+    except (CalamineError, OSError) as error:
+        raise ModelError(f"Can't read {path} as an Excel workbook: {error}") from None
+
+
+def _read_sheet(sheet: "CalamineSheet") -> list[Row]:
+    grid = sheet.to_python(skip_empty_area=False)
+    # A label merged down beside several examples belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for cells in grid[top + 1 : bottom + 1]:
+            if left < len(cells) and any(cell != "" for cell in cells):
+                cells[left] = grid[top][left]
+    rows = (Row(number, _trim(map(_as_shown, cells))) for number, cells in enumerate(grid, 1))
+    return [row for row in rows if row.cells]
+
+
+def _as_shown(cell: object) -> str:
+    """Excel keeps the 3 that was typed as 3.0."""
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
 def _read_delimited(path: Path, encoding: str) -> list[Row]:
@@ -85,8 +114,8 @@ def _split(path: Path, lines: list[str], separator: str, *, quoted: bool) -> Ite
         ) from None
 
 
-def _trim(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _trim(cells: Iterable[str]) -> list[str]:
+    trimmed = [cell.strip() for cell in cells]
+    while trimmed and not trimmed[-1]:
+        trimmed.pop()
+    return trimmed
