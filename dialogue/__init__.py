@@ -1,44 +1,11 @@
-"""Japanese and English assistants on your own CPU. These names are all that a plugin needs."""
+"""Japanese and English voice and text assistants that run on your own CPU."""
 
-from dialogue.errors import UserError, require_extra
-from dialogue.hooks import hook
-from dialogue.settings import ConfigPath, Context, Settings
-from dialogue.text import fold, printable
-from dialogue.training import Figure, Report, Table, Workbench
-from dialogue.turn import (
-    Catalog,
-    Event,
-    Exchange,
-    Label,
-    Response,
-    Slot,
-    Timer,
-    Token,
-    Turn,
-    Understanding,
-)
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Catalog",
-    "ConfigPath",
-    "Context",
-    "Event",
-    "Exchange",
-    "Figure",
-    "Label",
-    "Report",
-    "Response",
-    "Settings",
-    "Slot",
-    "Table",
-    "Timer",
-    "Token",
-    "Turn",
-    "Understanding",
-    "UserError",
-    "Workbench",
-    "fold",
-    "hook",
-    "printable",
-    "require_extra",
-]
+if TYPE_CHECKING:
+    from dialogue._api import *  # noqa: F403
+else:
+    # Loaded on first use, so that `dialogue --help` and the client start quickly.
+    def __getattr__(name: str) -> object:
+        return getattr(import_module("dialogue._api"), name)

@@ -1,6 +1,6 @@
 """What the core needs from a session store."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -19,11 +19,13 @@ class Session(Value):
     timers: list[Timer] = []
     last_seen: float | None = None
     """When a client last ran a turn."""
+    outbox: list[Json] = []
+    """Answers to timers that no subscriber has been sent yet."""
 
 
 @dataclass(frozen=True)
 class TurnRecord:
-    id: str | None
+    id: str
     at: float
     request: str
     """The utterance's text, or the event as JSON."""
@@ -43,11 +45,11 @@ class HeldSession(Protocol):
     async def begin(self, turn: TurnRecord) -> None:
         """Durably note that a turn has started, so that a crash can't make it run twice."""
 
-    async def commit(self, session: Session, turn: TurnRecord | None) -> None:
+    async def commit(self, session: Session, now: float, turn: TurnRecord | None = None) -> None:
         """Save the session and the finished turn together, or neither."""
 
-    async def mark_delivered(self, session: Session, length: int) -> None:
-        """Save the session, and how much of its latest reply reached the user."""
+    async def mark_delivered(self, length: int) -> None:
+        """Note how much of the latest reply reached the user."""
 
 
 class Store(Protocol):
@@ -55,8 +57,11 @@ class Store(Protocol):
 
     def hold(self, key: str) -> AbstractAsyncContextManager[HeldSession]: ...
 
-    async def due(self, now: float, among: Collection[str]) -> list[str]:
-        """Which of these sessions have a timer that is due."""
+    async def due(self, now: float) -> list[str]:
+        """The sessions that have a timer due."""
+
+    async def undelivered(self, since: float) -> list[str]:
+        """The sessions changed since then whose outbox isn't empty."""
 
     async def sessions(self) -> list[tuple[str, float, int]]:
         """Every session's key, time of last change and number of turns, newest first."""

@@ -14,7 +14,7 @@ class EnglishTokenizer:
     async def start(self) -> Catalog:
         return Catalog(tokenizers={"*": "english 1"})
 
-    @hook(trylast=True)  # It takes every language, so others get to go first.
+    @hook
     async def tokenize(self, text: str) -> list[Token]:
         return split_words(text)
 

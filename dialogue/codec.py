@@ -1,0 +1,122 @@
+"""Bytes to checked requests, and values to bytes."""
+
+from typing import Any, get_args
+
+import msgpack
+from pydantic import BaseModel, ValidationError
+
+from dialogue.config import Limits
+from dialogue.messages import EventRequest, Id, Message, Refusal, Request, TurnRequest, Utterance
+
+MAX_MESSAGE = 1 << 20
+MAX_DEPTH = 32
+MAX_ITEMS = 4096
+
+_REQUESTS = {model.model_fields["type"].default: model for model in get_args(Request)}
+
+
+def pack(value: Any) -> bytes:
+    packed: bytes = msgpack.packb(value, default=_plain)
+    return packed
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(warnings=False)
+    raise TypeError(f"{type(value).__name__} is not a JSON value")
+
+
+def unpack_request(payload: bytes) -> dict[Any, Any]:
+    if len(payload) > MAX_MESSAGE:
+        raise Refusal("too_large", f"A message may have at most {MAX_MESSAGE} bytes.")
+    try:
+        # Without these limits a few bytes of nested headers can claim megabytes.
+        fields = msgpack.unpackb(payload, max_array_len=MAX_ITEMS, max_map_len=MAX_ITEMS)
+    except (ValueError, OverflowError):
+        fields = None
+    if not isinstance(fields, dict):
+        hint = " This looks like JSON." if payload.startswith(b"{") else ""
+        raise Refusal(
+            "bad_message",
+            "A message must be one msgpack map with string keys, UTF-8 text and at most "
+            f"{MAX_ITEMS} items in any list or map.{hint}",
+        )
+    return fields
+
+
+def address(fields: dict[Any, Any]) -> tuple[str | None, Id | None]:
+    """Whichever of a faulty message's session and id are fit to echo."""
+
+    def fit(key: str) -> Any:
+        try:
+            return getattr(Message.model_validate({key: fields.get(key)}), key)
+        except ValidationError:
+            return None
+
+    return fit("session"), fit("id")
+
+
+def parse_request(fields: dict[Any, Any], limits: Limits) -> Request:
+    kind = fields.get("type")
+    if not isinstance(kind, str) or kind not in _REQUESTS:
+        raise Refusal("bad_message", f"`type` must be one of: {', '.join(_REQUESTS)}.")
+    for key in ("metadata", "data") if kind == "event" else ("metadata",):
+        if fields.get(key):
+            _check_free_form(key, fields[key], limits)
+    try:
+        given = {key: value for key, value in fields.items() if value is not None}
+        request: Request = _REQUESTS[kind].model_validate(given)
+    except ValidationError as error:
+        raise Refusal("bad_message", _explain(error)) from None
+    if isinstance(request, Utterance):
+        longest = max(len(heard.text) for heard in (request, *request.alternatives))
+        if longest > limits.utterance:
+            raise Refusal(
+                "too_large",
+                f"The utterance has {longest} characters; the limit is {limits.utterance}.",
+            )
+        if request.final and not request.text.strip():
+            raise Refusal("empty", "The utterance is empty.")
+    return request
+
+
+def content(request: TurnRequest) -> str:
+    """What must be the same for a turn to count as sent again."""
+    if isinstance(request, EventRequest):
+        return request.event.model_dump_json()
+    assert isinstance(request, Utterance)
+    return request.text
+
+
+def too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            inner
+            for outer in level
+            if isinstance(outer, dict | list)
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _check_free_form(key: str, value: Any, limits: Limits) -> None:
+    try:
+        fits = len(pack(value)) <= limits.data and not too_deep(value)
+    except ValueError:  # Too deep even to pack.
+        fits = False
+    if not fits:
+        raise Refusal(
+            "too_large", f"`{key}` may have at most {limits.data} bytes and {MAX_DEPTH} levels."
+        )
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors(include_input=False)[0]
+    key = problem["loc"][:1] if problem["loc"][:1] != ("alternatives",) else problem["loc"][:3]
+    hint = ""
+    if key[-1:] == ("confidence",):
+        hint = " A recogniser's raw score goes in an alternative's `score`."
+    return f"`{'.'.join(map(str, key))}`: {problem['msg']}.{hint}"
