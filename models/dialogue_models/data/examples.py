@@ -2,7 +2,7 @@
 
 import glob
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from dialogue_models.data.markup import Span, parse_inline, parse_massive
 from dialogue_models.data.tables import WORKBOOKS
 from dialogue_models.errors import ModelError
 
-__all__ = ["Example", "Span", "find_conflicts", "find_files", "read_examples"]
+__all__ = ["Example", "Span", "answering_task", "find_conflicts", "find_files", "read_examples"]
 
 MAX_TEXT = 1000
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", *WORKBOOKS)
@@ -108,6 +108,20 @@ def find_conflicts(examples: Iterable[Example]) -> list[str]:
     return warnings
 
 
+def answering_task(examples: Sequence[Example]) -> str:
+    """The task whose labels choose the response: `intent`, or else the first that can.
+
+    A broad `category` column can't, so its rows get an `intent` named after their response.
+    """
+    tasks = dict.fromkeys(task for row in examples for task in row.labels)
+    if "intent" not in tasks:
+        for task in tasks:
+            answers = {(r.labels.get(task), r.lang, r.response) for r in examples if r.response}
+            if len(answers) == len({answer[:2] for answer in answers}):
+                return task
+    return "intent"
+
+
 def _json_records(path: Path, partition: str) -> Iterator[tuple[str, dict[str, Any]]]:
     rows = list(read_objects(path))
     stated = {str(row["partition"]) for _, row in rows if "partition" in row}
@@ -179,9 +193,7 @@ def _checked(example: Example, default_lang: str | None) -> Example:
         raise ValueError("this row has no `text`")
     if len(text) > MAX_TEXT:
         raise ValueError(f"the text has {len(text)} characters, and the limit is {MAX_TEXT}")
-    if response and not labels:
-        labels = {"intent": _name_of(response)}
-    if not labels and not slots:
+    if not labels and not slots and not response:
         raise ValueError(
             f"{text[:40]!r} has no label and no response. Fill one in (in JSON Lines: "
             '"labels": {"intent": "greet"}), or remove the row'
@@ -205,7 +217,12 @@ def _completed(examples: list[Example]) -> list[Example]:
     # Whoever marks slots in a file leaves the rows without any unmarked, unless they write [].
     marked = {bool(row.slots) for row in examples if row.slots is not None}
     unmarked = () if marked == {True} else None
-    return [
+    completed = [
         Example(text, lang, labels, unmarked if slots is None else slots, response, source)
         for (text, _, labels, slots, response, source), lang in zip(examples, langs, strict=True)
     ]
+    task = answering_task(completed)
+    for row in completed:
+        if row.response and task not in row.labels:
+            row.labels[task] = _name_of(row.response)
+    return completed

@@ -1,6 +1,8 @@
 """Slots marked inside a text, as `[東京](city)` or as MASSIVE's `[city : 東京]`."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 _INLINE = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?P<name>[^()\[\]]*)\)")
@@ -26,6 +28,17 @@ def parse_inline(marked: str) -> tuple[str, tuple[Span, ...]]:
             "brackets and no mark inside another"
         )
     return _unmark(marked, _INLINE)
+
+
+def mark_inline(text: str, spans: Sequence[Span]) -> str | None:
+    """The text with its slots marked, or None if `parse_inline` wouldn't give them back."""
+    marked = text
+    for name, start, end in reversed(spans):
+        marked = f"{marked[:start]}[{marked[start:end]}]({name}){marked[end:]}"
+    with suppress(ValueError):
+        if parse_inline(marked) == (text, tuple(spans)):
+            return marked
+    return None
 
 
 def parse_massive(text: str, marked: str) -> tuple[Span, ...] | None:

@@ -1,0 +1,222 @@
+"""Puts a Rasa project's parts together as a bot's data and flows."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from dialogue import UserError
+from dialogue_models.data.examples import Example
+from dialogue_models.data.languages import evident_language, language_code, settle_languages
+from dialogue_models.data.markup import mark_inline
+from dialogue_plugins.starter.draft import Draft, Toml
+from dialogue_plugins.starter.rasa.nlu import Nlu
+from dialogue_plugins.starter.rasa.project import Project
+from dialogue_plugins.starter.rasa.responses import Responses, as_template
+from dialogue_plugins.starter.rasa.slots import Slots
+from dialogue_plugins.starter.rasa.stories import Step, Stories
+
+_ENDS_FORM = ("action_deactivate_loop", "action_deactivate_form")
+
+
+def add_rasa_project(draft: Draft, paths: list[Path], lang: str | None) -> None:
+    project = Project(paths)
+    slots = Slots(project)
+    nlu = Nlu(project, {entity for entities in slots.entities.values() for entity in entities})
+    _add_examples(draft, project, nlu, lang)
+    declared = slots.convert(nlu, draft)
+    writer = _FlowWriter(project, nlu, slots, {*declared, *nlu.seen})
+    flows = {"rule": writer.rules(), "forms": writer.forms(), "slots": declared}
+    draft.flows = {key: value for key, value in flows.items() if value}
+    draft.fallback = writer.fallback()
+    writer.note_the_rest()
+    for session in project.sections("session_config"):
+        minutes = session["session_expiration_time"].value
+        carries_over = session["carry_over_slots_to_new_session"].value is not False
+        if isinstance(minutes, int | float) and minutes > 0:
+            draft.flow_settings["idle_timeout"] = minutes * 60
+            if not carries_over:
+                draft.flow_settings["forget"] = list(slots.entities)
+    draft.left_out += project.left_out()
+
+
+def _add_examples(draft: Draft, project: Project, nlu: Nlu, lang: str | None) -> None:
+    stated = [section.text for section in project.sections("language") if section]
+    known = []
+    for _, text, _, source in nlu.examples:
+        try:
+            default = lang or (language_code(stated[0]) if stated else "")
+            # Projects in Japanese often keep the `language: en` that Rasa wrote.
+            unsure = not default or (default == "en" and not lang and not text.isascii())
+            known.append((evident_language(text) or default) if unsure else default)
+        except ValueError as error:
+            raise UserError(f"{source}: {error}; give --lang") from None
+    langs = settle_languages([example[1] for example in nlu.examples], known)
+    examples = [
+        Example(text, code, {"intent": intent}, tuple(spans), None, source)
+        for (intent, text, spans, source), code in zip(nlu.examples, langs, strict=True)
+    ]
+    rows: list[Toml] = [
+        {"text": mark_inline(row.text, row.slots or ()), "lang": row.lang, "labels": row.labels}
+        for row in examples
+    ]
+    if not all(row["text"] for row in rows):  # Brackets in a text would be read as marks.
+        for row, example in zip(rows, examples, strict=True):
+            row |= {"text": example.text, "slots": [span._asdict() for span in example.slots or ()]}
+    if examples:
+        lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        draft.partitions["data"].append(draft.add_file("data/examples.jsonl", lines.encode()))
+        draft.examples += examples
+
+
+class _FlowWriter:
+    def __init__(self, project: Project, nlu: Nlu, slots: Slots, slot_names: set[str]) -> None:
+        self._project = project
+        self._intents = nlu.intents
+        self._slots = slots
+        self._slot_names = slot_names
+        self._responses = Responses(project, slot_names)
+        self._steps = list(Stories(project, slots).resolve())
+        self._endings = {form: self._ending(form) for form in slots.required}
+        self._answered: set[str] = set()
+
+    def rules(self) -> list[Toml]:
+        steps = self._reachable(self._intent_steps())
+        awaited = {step.after for step in steps}
+        rules: dict[str, Toml] = {}
+        for step in steps:
+            kind = "intent" if step.trigger in self._intents else "event"
+            if kind == "event":
+                self._project.note("Intents with no examples (send an event instead)", step.trigger)
+            rule = self._conditions(step, steps) | self._effects(step.actions, step.trigger)
+            if step.actions[-1] in awaited and step.actions[-1] not in self._endings:
+                rule["name"] = step.actions[-1]
+            # Intents that get the same reply share a rule, unless that would reorder their rules.
+            shared = json.dumps([kind, rule, step.trigger in self._answered and len(rules)])
+            rules.setdefault(shared, {kind: [], **rule})[kind].append(step.trigger)
+            self._answered.add(step.trigger)
+        if not rules:
+            return [{"intent": "*", "say": "{{ label }}"}]
+        return [
+            rule | {key: rule[key][0] for key in ("intent", "event") if len(rule.get(key, ())) == 1}
+            for rule in rules.values()
+        ]
+
+    def forms(self) -> dict[str, Toml]:
+        forms = {}
+        for form, names in self._slots.required.items():
+            ending = self._effects(self._endings[form], "")
+            if names:
+                forms[form] = ending | {"fields": {name: self._field(form, name) for name in names}}
+        return forms
+
+    def fallback(self) -> str | None:
+        actions = [
+            a for step in self._steps if step.trigger == "nlu_fallback" for a in step.actions
+        ]
+        for action in actions:
+            if action not in self._responses:
+                self._project.note("Fallback actions", action)
+        texts = map(self._responses.plain, [*actions, "utter_default"])
+        return next(filter(None, texts), None)
+
+    def note_the_rest(self) -> None:
+        if self._answered:
+            for intent in dict.fromkeys([*self._intents, *self._project.named("intents")]):
+                if intent not in {*self._answered, "nlu_fallback"}:
+                    has = (
+                        "no reply of their own"
+                        if intent in self._intents
+                        else "no examples or reply"
+                    )
+                    self._project.note(f"Intents with {has}", intent)
+        said = {action for step in self._steps for action in step.actions}
+        for action, details in self._project.named("actions").items():
+            details.dismiss()
+            if action not in self._responses and action not in said:
+                kind = "Form validation (use a field's `check` or `validate`)"
+                self._project.note(
+                    kind if action.startswith("validate_") else "Other custom actions", action
+                )
+        self._responses.note_unused()
+
+    def _intent_steps(self) -> list[Step]:
+        """The steps by intent as written: a rule for `faq` is one for each of `faq/hours`, ..."""
+        steps = []
+        for step in self._steps:
+            if step.trigger in self._endings or step.trigger == "nlu_fallback":
+                continue
+            family = [each for each in self._intents if each.partition("/")[0] == step.trigger]
+            for intent in family or [step.trigger]:
+                retrieval = (f"utter_{step.trigger}", f"respond_{step.trigger}")
+                actions = [f"utter_{intent}" if a in retrieval else a for a in step.actions]
+                steps.append(replace(step, trigger=intent, actions=actions))
+        covered = {step.trigger for step in steps}
+        return steps + [
+            Step(intent, "", True, [f"utter_{intent}"])
+            for intent in self._intents
+            if intent not in covered and f"utter_{intent}" in self._responses
+        ]
+
+    def _reachable(self, steps: list[Step]) -> list[Step]:
+        """Without the steps that wait for a reply or an entity that this bot never has."""
+        while True:
+            kept = [
+                step
+                for step in steps
+                if (not step.after or self._predecessors(step, steps))
+                and self._slot_names.issuperset(step.entities)
+            ]
+            if len(kept) == len(steps):
+                return kept
+            for step in steps:
+                if step not in kept:
+                    kind = "Turns that depend on something that isn't carried over"
+                    self._project.note(kind, f"{step.trigger} ({step.source})")
+            steps = kept
+
+    def _predecessors(self, step: Step, steps: list[Step]) -> list[str]:
+        """The names of the rules and forms that end with the action that the step follows."""
+        names = [form for form, actions in self._endings.items() if actions[-1:] == [step.after]]
+        if any(other.actions[-1] == step.after for other in steps):
+            names.append(step.after)
+        return [name for name in names if self._slots.required.get(name) != []]
+
+    def _conditions(self, step: Step, steps: list[Step]) -> Toml:
+        conditions = {
+            "after": self._predecessors(step, steps) if step.after else None,
+            "slots": list(step.entities),
+            "when": " and ".join(step.tests),
+        }
+        return {key: value for key, value in conditions.items() if value}
+
+    def _effects(self, actions: list[str], intent: str) -> Toml:
+        form = next((action for action in actions if action in self._endings), None)
+        if form and not self._slots.required[form]:
+            actions, form = [*actions, *self._endings[form]], None
+        said = [action for action in actions if action not in (*self._endings, *_ENDS_FORM)]
+        effects = self._responses.reply(said)
+        if intent and any(action in _ENDS_FORM for action in actions):
+            effects["urgent"] = True
+        if form:
+            effects["form"] = form
+            if values := self._slots.triggered(form, intent):
+                effects["set"] = {name: repr(value) for name, value in values.items()}
+        elif not effects.get("say"):
+            effects["say"] = "OK."
+        return effects
+
+    def _ending(self, form: str) -> list[str]:
+        """What follows the finished form. A form here has one ending."""
+        steps = [step for step in self._steps if step.trigger == form]
+        steps = [step for step in steps if step.is_rule] or steps
+        if len({tuple(step.actions) for step in steps}) > 1:
+            self._project.note("Form endings that depend on a slot (use {% if %} in `say`)", form)
+            return [f"the ending of {form}"]
+        return steps[0].actions if steps else []
+
+    def _field(self, form: str, name: str) -> Toml:
+        for response in (f"utter_ask_{form}_{name}", f"utter_ask_{name}"):
+            if response in self._responses and (reply := self._responses.reply([response])):
+                return {"ask": reply.pop("say"), **reply}
+        self._project.note("Questions that an action asked (rewrite the field's `ask`)", name)
+        return {"ask": as_template(f"{name.replace('_', ' ')}?")}
