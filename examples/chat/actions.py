@@ -1,0 +1,53 @@
+"""The Python behind the rules in flows/. What an action returns is `result` in its reply."""
+
+import unicodedata
+
+from dialogue_plugins.flows import Call
+
+
+def add_items(call: Call) -> list[str]:
+    """Adds what isn't on the list yet, and returns that."""
+    kept = call.state.setdefault("list", [])
+    known = {plain(item) for item in kept}
+    added = [item for key, item in named_items(call).items() if key not in known]
+    kept.extend(added)
+    return added
+
+
+def remove_items(call: Call) -> list[str]:
+    """Removes what was named, and returns those that were there."""
+    named = named_items(call)
+    kept = call.state.get("list", [])
+    removed = [item for item in kept if plain(item) in named]
+    call.state["list"] = [item for item in kept if item not in removed]
+    return removed
+
+
+def named_items(call: Call) -> dict[str, str]:
+    """By plain spelling. `call.slots` has one value a slot, but "eggs and milk" names two."""
+    tagged = [slot.text for slot in call.turn.understanding.slots if slot.name == "item"]
+    return {plain(item): item for item in tagged or [call.slots["item"]]}
+
+
+def plain(item: str) -> str:
+    return unicodedata.normalize("NFKC", item).casefold()
+
+
+def cancel_timers(call: Call) -> int:
+    """Cancels the timers of the length that was named, or else all of them, and counts them."""
+    length = call.slots.get("duration")
+    names = [t.name for t in call.turn.timers if length in (None, t.event.data.get("duration"))]
+    for name in names:
+        call.cancel_timer(name)
+    return len(names)
+
+
+def record_booking(call: Call) -> bool:
+    """Keeps the booking in the session, and returns whether it replaces an earlier one."""
+    replaces = "booking" in call.state
+    call.state["booking"] = {key: call.slots[key] for key in ("people", "date", "time", "name")}
+    return replaces
+
+
+def last_reply(call: Call) -> str | None:
+    return call.turn.history[-1].bot if call.turn.history else None
