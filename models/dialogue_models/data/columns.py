@@ -33,9 +33,9 @@ class Sheet(NamedTuple):
                 yield f"{self.name}:{number}", record
 
 
-def plain_header(header: str) -> str:
-    """The header without differences of width, case and spacing."""
-    return "_".join(unicodedata.normalize("NFKC", header).lower().split())
+def plain_name(name: str) -> str:
+    """A header or label without differences of width, case and spacing."""
+    return "_".join(unicodedata.normalize("NFKC", name).lower().split())
 
 
 def read_headed(path: Path, encoding: str, columns: Mapping[str, str]) -> list[Sheet]:
@@ -55,9 +55,9 @@ def read_headed(path: Path, encoding: str, columns: Mapping[str, str]) -> list[S
 
 def find_header(name: str, rows: list[Row], columns: Mapping[str, str]) -> Sheet | None:
     """The sheet under its first row that names a text column, if there is one."""
-    mapping = {"": "ignore"} | {plain_header(header): role for header, role in columns.items()}
+    mapping = {"": "ignore"} | {plain_name(header): role for header, role in columns.items()}
     for index, row in enumerate(rows[:50]):
-        roles = [mapping.get(header, header) for header in map(plain_header, row.cells)]
+        roles = [mapping.get(header, header) for header in map(plain_name, row.cells)]
         if "text" not in roles:
             continue
         if len(set(roles)) != len(roles):

@@ -2,18 +2,18 @@
 
 import glob
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dialogue_models.data.columns import plain_header, read_headed
+from dialogue_models.data.columns import plain_name, read_headed
 from dialogue_models.data.jsonl import is_jsonl, read_objects
 from dialogue_models.data.languages import evident_language, language_code, settle_languages
-from dialogue_models.data.markup import Span, parse_inline, parse_massive
+from dialogue_models.data.markup import Span as Span
+from dialogue_models.data.markup import parse_inline, parse_massive
 from dialogue_models.data.tables import WORKBOOKS
 from dialogue_models.errors import ModelError
-
-__all__ = ["Example", "Span", "answering_task", "find_conflicts", "find_files", "read_examples"]
 
 MAX_TEXT = 1000
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", *WORKBOOKS)
@@ -103,7 +103,7 @@ def find_conflicts(examples: Iterable[Example]) -> list[str]:
                 )
     spellings: dict[tuple[str, str], str] = {}
     for (task, label), source in by_label.items():
-        if (first := spellings.setdefault((task, plain_header(label)), label)) != label:
+        if (first := spellings.setdefault((task, plain_name(label)), label)) != label:
             warnings.insert(0, f"{source}: {label!r} and {first!r} count as two {task} labels")
     return warnings
 
@@ -122,12 +122,21 @@ def answering_task(examples: Sequence[Example]) -> str:
     return "intent"
 
 
+def partition_named(name: str) -> str | None:
+    """The partition in a name such as Validation, ja.dev.jsonl or test.csv."""
+    match = re.search(r"(?<![a-z])(train|dev|val|test)(ing|id|idation)?(?![a-z])", plain_name(name))
+    return match[1].replace("val", "dev") if match else None
+
+
 def _json_records(path: Path, partition: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    rows = list(read_objects(path))
-    stated = {str(row["partition"]) for _, row in rows if "partition" in row}
-    for number, row in rows:
-        if len(stated) < 2 or row.get("partition", "train") == partition:
-            yield f"{path}:{number}", row
+    records = []
+    for number, record in read_objects(path):
+        own = partition_named(str(record["partition"])) if "partition" in record else "train"
+        if own is None:
+            raise ModelError(f"{path}:{number}: `partition` must be train, dev or test")
+        records.append((own, f"{path}:{number}", record))
+    is_mixed = len({own for own, _, _ in records}) > 1
+    return ((source, record) for own, source, record in records if own == partition or not is_mixed)
 
 
 def _from_cells(record: dict[str, Any], source: str) -> Example:
@@ -153,7 +162,9 @@ def _from_json(record: dict[str, Any], source: str) -> Example:
         raise ValueError('`labels` must be an object such as {"intent": "greet"}')
     labels = {task: label for task in written if (label := _string(written, task).strip())}
     response = _string(record, "response").strip() or None
-    "".join([text, response or "", *labels, *labels.values()]).encode()  # Refuses half a character.
+    names = (span.name for span in slots or ())
+    # An escape such as \ud83d is half a character, which the tokenizers can't take.
+    "".join([text, response or "", *labels, *labels.values(), *names]).encode()
     return Example(text, _string(record, "lang"), labels, slots, response, source)
 
 
@@ -168,8 +179,8 @@ def _spans(slots: Any, text: str) -> tuple[Span, ...]:
     spans = []
     for slot in slots if isinstance(slots, list) else [None]:
         match slot:
-            case {"name": str(name), "start": int(start), "end": int(end)} if name.strip():
-                spans.append(Span(name.strip(), start, end))
+            case {"name": str(name), "start": start, "end": end} if name.strip():
+                spans.append(Span(name.strip(), _offset(start), _offset(end)))
             case _:
                 raise ValueError('`slots` must be like [{"name": "city", "start": 0, "end": 2}]')
     spans.sort(key=lambda span: span.start)
@@ -185,6 +196,14 @@ def _spans(slots: Any, text: str) -> tuple[Span, ...]:
             raise ValueError(f"the slot {name!r} at {start}-{end} overlaps the one before it")
         reached = end
     return tuple(spans)
+
+
+def _offset(value: object) -> int:
+    """Data frames write 3 as 3.0 or "3"."""
+    digits = str(value).removesuffix(".0")
+    if not digits.removeprefix("-").isdecimal():
+        raise ValueError(f"a slot's start and end must be whole numbers, not {value!r}")
+    return int(digits)
 
 
 def _checked(example: Example, default_lang: str | None) -> Example:

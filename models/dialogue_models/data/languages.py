@@ -33,7 +33,9 @@ def evident_language(text: str) -> str | None:
         english = not _HIRAGANA.search(text) and len(_TWO_WORDS.findall(text)) >= 2
         return "en" if english else "ja"
     if _OTHER_SCRIPT.search(text):
-        raise ValueError("can't tell this row's language. Add a `lang` column, or set `lang`")
+        raise ValueError(
+            "can't tell this text's language. State it in the file, or set `lang` (--lang)"
+        )
     return "en" if _TWO_WORDS.search(text) else None
 
 

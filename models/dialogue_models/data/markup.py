@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _INLINE = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?P<name>[^()\[\]]*)\)")
-_BROKEN = re.compile(r"\]\(|[\]］]（[\w.-]+[)）]|］\(|\]\[?\{")
+_BROKEN = re.compile(r"\]\(|[\]］]（[A-Za-z0-9_.-]+[)）]|］\(|\]\[?\{")
 _MASSIVE = re.compile(r"\[(?P<name>[^\[\]:]+):(?P<text>[^\[\]]*)\]")
 
 

@@ -45,7 +45,9 @@ def _read_workbook(path: Path) -> dict[str, list[Row]]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             return {
-                f"{path}[{sheet.name}]": _read_sheet(workbook.get_sheet_by_name(sheet.name))
+                f"{path}[{sheet.name}]": _read_sheet(
+                    workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)
+                )
                 for sheet in workbook.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             }
@@ -87,8 +89,10 @@ def _read_delimited(path: Path, encoding: str) -> list[Row]:
 def _regularity(lines: list[str], separator: str) -> int:
     """How many of the first rows this separator splits into the same number of cells."""
     widths: Counter[int] = Counter()
+    rows = csv.reader(
+        filter(str.strip, lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
     with suppress(csv.Error):
-        rows = csv.reader(filter(str.strip, lines), delimiter=separator, skipinitialspace=True)
         widths.update(len(cells) for cells in islice(rows, 100) if len(cells) > 1)
     return max(widths.values(), default=0)
 

@@ -1,16 +1,16 @@
 """Builds a bot on the user's labelled files and Rasa project."""
 
-import re
 from collections import Counter
 from pathlib import Path
 
 from dialogue import UserError
-from dialogue_models.data.columns import RESERVED, find_header, plain_header
+from dialogue_models.data.columns import RESERVED, find_header, plain_name
 from dialogue_models.data.examples import (
     Example,
     answering_task,
     find_conflicts,
     find_files,
+    partition_named,
     read_examples,
 )
 from dialogue_models.data.jsonl import is_jsonl
@@ -25,7 +25,6 @@ _USUAL_HEADERS = {
     "phrase q 発話 発話文 発話例 質問 質問文 テキスト 例文 文 文章 入力 問い合わせ",
     "response": "answer answers reply responses a 回答 回答文 応答 応答文 返答 返事 答え",
     "lang": "language locale 言語",
-    "intent": "意図 インテント",
     "ignore": "no no. # 番号 項番 note notes comment comments memo remarks 備考 メモ コメント",
 }
 _GUESSES = {header: role for role, headers in _USUAL_HEADERS.items() for header in headers.split()}
@@ -74,10 +73,10 @@ def _add_files(
 
     examples: list[Example] = []
     answering = []
-    is_split = any(_named_partition(file) == "train" for file in files)
+    is_split = any(partition_named(file.name) == "train" for file in files)
     for file in files:
         name = draft.add_data(file)
-        own = (is_split and _named_partition(file)) or "train"
+        own = (is_split and partition_named(file.name)) or "train"
         rows = read(file, own)
         draft.partitions["data" if own == "train" else own].append(name)
         if own != "train":
@@ -102,12 +101,6 @@ def _add_files(
         draft.flows.setdefault("rule", []).append(rule)
 
 
-def _named_partition(file: Path) -> str | None:
-    """The partition in a name such as ja.dev.jsonl or test.csv."""
-    match = re.search(r"(?<![a-z])(train|dev|valid|test)(ing|ation)?(?![a-z])", file.name.lower())
-    return match[1].replace("valid", "dev") if match else None
-
-
 def _map_columns(
     draft: Draft, tables: list[Path], encoding: str, chosen: dict[str, str]
 ) -> dict[str, str]:
@@ -116,9 +109,7 @@ def _map_columns(
     for table in tables:
         for name, rows in read_sheets(table, encoding).items():
             known = columns | chosen
-            sheet = find_header(name, rows, known)
-            if sheet is None or "text" not in map(plain_header, sheet.header.cells):
-                sheet = find_header(name, rows, _guess_roles(rows, known) | known)
+            sheet = find_header(name, rows, _guess_roles(rows, known) | known)
             if sheet is None:
                 draft.left_out.append(f"{name}: a sheet with no `text` column")
                 continue
@@ -130,16 +121,16 @@ def _map_columns(
             )
             draft.summary.append(f"Columns of {name}: {', '.join(described)}")
     for header in chosen:
-        if plain_header(header) not in map(plain_header, columns):
+        if plain_name(header) not in map(plain_name, columns):
             raise UserError(f"--column: no table has a text column and the header {header!r}")
     return columns
 
 
 def _guess_roles(rows: list[Row], known: dict[str, str]) -> dict[str, str]:
     """Roles for a table that has its own words, such as 質問 and 回答, for the reserved ones."""
-    stated = {plain_header(header): role for header, role in known.items()}
+    stated = {plain_name(header): role for header, role in known.items()}
     for row in rows[:50]:
-        headers = [plain_header(cell) for cell in row.cells]
+        headers = [plain_name(cell) for cell in row.cells]
         taken = {stated.get(header, header) for header in headers} - {"ignore"}
         guesses: dict[str, str] = {}
         for header in headers:

@@ -61,7 +61,7 @@ class Draft:
         plugins: Toml = {"japanese": {}} if "ja" in languages else {}
         if languages != ["ja"]:
             plugins["english"] = {}
-        plugins["understander"] = {**self.partitions, "model": "model", **self.reading}
+        plugins["understander"] = {**self.partitions, **self.reading}
         plugins["flows"] = {"files": ["flows.toml"], **self.flow_settings}
         config: Toml = {"languages": languages, "plugins": plugins}
         if self.fallback:

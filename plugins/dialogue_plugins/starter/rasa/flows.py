@@ -49,7 +49,7 @@ def _add_examples(draft: Draft, project: Project, nlu: Nlu, lang: str | None) ->
             unsure = not default or (default == "en" and not lang and not text.isascii())
             known.append((evident_language(text) or default) if unsure else default)
         except ValueError as error:
-            raise UserError(f"{source}: {error}; give --lang") from None
+            raise UserError(f"{source}: {error}") from None
     langs = settle_languages([example[1] for example in nlu.examples], known)
     examples = [
         Example(text, code, {"intent": intent}, tuple(spans), None, source)
@@ -121,8 +121,10 @@ class _FlowWriter:
 
     def note_the_rest(self) -> None:
         if self._answered:
+            families = {intent.partition("/")[0] for intent in self._intents if "/" in intent}
+            settled = {*self._answered, *families, "nlu_fallback"}
             for intent in dict.fromkeys([*self._intents, *self._project.named("intents")]):
-                if intent not in {*self._answered, "nlu_fallback"}:
+                if intent not in settled:
                     has = (
                         "no reply of their own"
                         if intent in self._intents
@@ -219,4 +221,6 @@ class _FlowWriter:
             if response in self._responses and (reply := self._responses.reply([response])):
                 return {"ask": reply.pop("say"), **reply}
         self._project.note("Questions that an action asked (rewrite the field's `ask`)", name)
-        return {"ask": as_template(f"{name.replace('_', ' ')}?")}
+        if self._slots.is_yes_or_no(name):
+            return {"ask": "Shall I go ahead?"}
+        return {"ask": as_template(f"What is the {name.replace('_', ' ')}?")}

@@ -55,6 +55,9 @@ class Slots:
         kind, wanted = node["type"].text, node["influence_conversation"].value is not False
         return kind if wanted and kind not in ("", "any", "unfeaturized") else None
 
+    def is_yes_or_no(self, name: str) -> bool:
+        return any("affirm" in each["intent"].texts for each in self._of_type(name, "from_intent"))
+
     def triggered(self, form: str, intent: str) -> Toml:
         """The values that the form's slots get from the intent that opens it."""
         return {
