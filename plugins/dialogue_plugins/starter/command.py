@@ -80,7 +80,7 @@ def _example_files() -> dict[str, bytes]:
     return {
         str(name): path.read_bytes()
         for name, path in paths.items()
-        if not any(part.startswith((".", "__pycache__")) for part in name.parts)
+        if not any(part.startswith((".", "__pycache__", "corpora")) for part in name.parts)
     } | {"chat.toml": (root / "chat.toml").read_bytes()}
 
 
@@ -88,7 +88,10 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
     """Write all the files, or none of them."""
     written: list[Path] = []
     try:
-        for name in sorted(files, key=lambda name: name != "chat.toml"):
+        for name in ("chat.toml", *files):
+            if (folder / name).exists():
+                raise FileExistsError(0, "", folder / name)
+        for name in files:
             path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("xb") as file:
