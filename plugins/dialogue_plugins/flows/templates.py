@@ -1,0 +1,106 @@
+"""Sandboxed templates and expressions. Only flow files are compiled; what users say is a value."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from jinja2 import TemplateSyntaxError, Undefined, nodes, pass_context
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from dialogue import UserError, fold
+from dialogue.config import suggestion
+from dialogue_plugins.flows.formats import FORMATS
+
+_MARKUP = re.compile(r"\{[{%#]")
+
+
+class State(dict[str, Any]):
+    """A dict whose methods are hidden, so that an unset `state.items` is not `dict.items`."""
+
+
+class _Missing(Undefined):
+    """Counts as none, and also as an empty list."""
+
+    def __eq__(self, other: object) -> bool:
+        return _is_none(other)
+
+    __hash__ = Undefined.__hash__
+
+
+def _is_none(value: object) -> bool:
+    return value is None or isinstance(value, Undefined)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        if isinstance(obj, State) and attribute != "get":
+            return self.undefined(obj=obj, name=attribute)
+        return super().getattr(obj, attribute)
+
+
+def _in_the_turns_language(say: Callable[[Any, str], str]) -> Callable[[Context, Any], str]:
+    return pass_context(
+        lambda context, value: "" if _is_none(value) else say(value, context["lang"])
+    )
+
+
+class Templates:
+    """Checks each source at start-up, but compiles it only when it is first used."""
+
+    def __init__(self) -> None:
+        sandbox = _Sandbox(
+            undefined=_Missing, finalize=lambda value: "" if value is None else value
+        )
+        sandbox.filters |= {name: _in_the_turns_language(say) for name, say in FORMATS.items()}
+        sandbox.tests["none"] = _is_none
+        sandbox.tests["matching"] = lambda text, pattern: bool(re.search(pattern, fold(text).text))
+        self._sandbox = sandbox
+        self._template = functools.cache(sandbox.from_string)
+        self._expression = functools.cache(sandbox.compile_expression)
+        self._variables: dict[str, frozenset[str]] = {}
+
+    def render(self, source: str, variables: Callable[[], Mapping[str, Any]]) -> str:
+        return self._template(source).render(variables()) if _MARKUP.search(source) else source
+
+    def evaluate(self, source: str, variables: Mapping[str, Any]) -> Any:
+        return self._expression(source)(variables)
+
+    def variables(self, source: str, *, expression: bool = False) -> frozenset[str]:
+        """The names that the source reads. Raises `UserError` if it is malformed."""
+        if expression and _MARKUP.search(source):
+            raise UserError("write an expression without {{ }}")
+        source = f"{{{{ {source} }}}}" if expression else source
+        if not _MARKUP.search(source):
+            return frozenset()
+        if source not in self._variables:
+            self._variables[source] = self._parse(source)
+        return self._variables[source]
+
+    def _parse(self, source: str) -> frozenset[str]:
+        # Jinja's `meta` module does this by generating code, which takes three times as long.
+        try:
+            tree = self._sandbox.parse(source)
+        except TemplateSyntaxError as error:
+            raise UserError(f"{error.message}, in `{source}`") from None
+        read, bound = set(), {"loop"}
+        for node in tree.find_all(nodes.Node):
+            if isinstance(node, nodes.Name):
+                (read if node.ctx == "load" else bound).add(node.name)
+            elif (
+                isinstance(node, nodes.Call)
+                and getattr(node.node, "name", "") in self._sandbox.globals
+            ):
+                bound.add(node.node.name)  # type: ignore[attr-defined]
+            elif isinstance(node, nodes.Filter | nodes.Test):
+                is_filter = isinstance(node, nodes.Filter)
+                known = self._sandbox.filters if is_filter else self._sandbox.tests
+                if node.name not in known:
+                    hint = suggestion(node.name, list(known))
+                    raise UserError(
+                        f"unknown {'filter' if is_filter else 'test'} `{node.name}`{hint}"
+                    )
+        return frozenset(read - bound)
