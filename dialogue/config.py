@@ -100,6 +100,8 @@ class Config(Settings):
     plugin_bind: str | None = None
     """The endpoint that remote plugin hosts connect to."""
     keys: Keys | None = None
+    http: dict[str, Any] = {}
+    """Settings for `--http`, which checks them."""
     limits: Limits = Field(default_factory=Limits)
     log: Log = Field(default_factory=Log)
 

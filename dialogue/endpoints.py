@@ -84,6 +84,7 @@ def listen(
         router.sndhwm = 10_000
         router.rcvhwm = 100
         router.backlog = 4096
+        router.tcp_keepalive = 1
         # Far above the limit that gets an answer, because passing this one cuts the connection.
         router.maxmsgsize = 16 << 20
         if secure:

@@ -84,10 +84,10 @@ def load_plugin(config: Config, name: str, state: Path | None = None) -> Plugin:
     return Plugin(name, found)
 
 
-def local_plugins(config: Config) -> list[Plugin]:
+def local_plugins(config: Config, state: Path | None = None) -> list[Plugin]:
     """Every configured plugin that lives in this Python environment."""
     return [
-        load_plugin(config, name)
+        load_plugin(config, name, state)
         for name, table in config.plugins.items()
         if table.where != "remote" and table.python is None
     ]

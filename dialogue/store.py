@@ -19,6 +19,8 @@ class Session(Value):
     timers: list[Timer] = []
     last_seen: float | None = None
     """When a client last ran a turn."""
+    last_reply: str | None = None
+    """The id of the turn that `history` ends with."""
     outbox: list[Json] = []
     """Answers to timers that no subscriber has been sent yet."""
 
@@ -48,8 +50,8 @@ class HeldSession(Protocol):
     async def commit(self, session: Session, now: float, turn: TurnRecord | None = None) -> None:
         """Save the session and the finished turn together, or neither."""
 
-    async def mark_delivered(self, length: int) -> None:
-        """Note how much of the latest reply reached the user."""
+    async def mark_delivered(self, id: str, length: int) -> None:
+        """Note how much of a turn's reply reached the user."""
 
 
 class Store(Protocol):

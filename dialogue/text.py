@@ -1,5 +1,6 @@
 """Folding away differences that don't change what a text means, keeping its offsets."""
 
+import json
 import re
 import unicodedata
 from typing import NamedTuple
@@ -8,6 +9,8 @@ KANA = "ぁ-ゖゝゞァ-ヺーヽヾㇰ-ㇿ"
 KANJI = "々〆〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _JAPANESE = re.compile(f"[{KANA}{KANJI}]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# JSON allows these raw, but terminals act on them and some readers split lines at them.
+_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
 class Folded(NamedTuple):
@@ -66,3 +69,8 @@ def _clusters(text: str) -> list[tuple[int, int]]:
 def printable(text: str) -> str:
     """The text with control characters spelt out, so that it can't drive a terminal."""
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def json_line(value: object) -> str:
+    """JSON that keeps Japanese readable, and is one line that a terminal only displays."""
+    return json.dumps(value, ensure_ascii=False).translate(_JSON_ESCAPES)

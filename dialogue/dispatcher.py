@@ -1,0 +1,220 @@
+"""The core's side of the plugin socket: calls with deadlines, spread over a plugin's hosts."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgpack
+import structlog
+from pydantic import BaseModel, ValidationError
+
+from dialogue.channel import Channel
+from dialogue.codec import pack
+from dialogue.config import PluginConfig
+from dialogue.errors import UserError
+from dialogue.host import hook_type
+from dialogue.turn import Catalog
+
+log = structlog.get_logger()
+OnDelta = Callable[[str], None]
+
+
+class PluginFailure(Exception):
+    """A call went wrong. The message is safe to log; `detail` may quote a user."""
+
+    def __init__(self, summary: str, detail: str = "") -> None:
+        super().__init__(summary)
+        self.detail = detail
+
+
+class Hello(BaseModel):
+    name: str = ""
+    ticket: str = ""
+    version: int = 0
+    hooks: dict[str, list[str]] = {}
+    """The arguments that each hook takes."""
+    streams: bool = False
+    error: str | None = None
+    """Why the plugin didn't load."""
+
+
+@dataclass
+class _Call:
+    result: asyncio.Future[Any]
+    on_delta: OnDelta | None
+    heard: float = field(default_factory=time.monotonic)
+    deadline: asyncio.TimerHandle | None = None
+
+
+class Link:
+    """One connected host."""
+
+    _ids = itertools.count()
+
+    def __init__(self, channel: Channel, identity: bytes, key: str, hello: Hello) -> None:
+        self.key = key
+        self.hello = hello
+        self.heard = time.monotonic()
+        self.stuck = asyncio.Event()
+        """Set once a call has missed its deadline."""
+        self.has_answered = False
+        self.closed = False
+        self.calls: dict[int, _Call] = {}
+        self._channel = channel
+        self._identity = identity
+
+    async def call(
+        self, hook: str, arguments: dict[str, Any], timeout: float, on_delta: OnDelta | None = None
+    ) -> Any:
+        if hook not in self.hello.hooks:
+            return None
+        number = next(self._ids)
+        call = self.calls[number] = _Call(asyncio.get_running_loop().create_future(), on_delta)
+        self._watch(call, timeout)
+        try:
+            wanted = {k: v for k, v in arguments.items() if k in self.hello.hooks[hook]}
+            if not self._send("call", number, hook, wanted):
+                raise PluginFailure("couldn't be sent to its host")
+            result = await call.result
+        except BaseException:
+            self._send("stop", number)
+            raise
+        finally:
+            del self.calls[number]
+            if call.deadline:
+                call.deadline.cancel()
+        self.has_answered |= hook != "start"
+        try:
+            return hook_type(hook, "return").validate_python(result)
+        except ValidationError as error:
+            raise PluginFailure("returned a value of the wrong type", str(error)) from None
+
+    def receive(self, kind: str, number: int, values: list[Any]) -> None:
+        call = self.calls.get(number)
+        if call is None or call.result.done():
+            return  # Too late.
+        match kind, values:
+            case "result", [result]:
+                call.result.set_result(result)
+            case "delta", [str(text)] if text and call.on_delta:
+                call.heard = time.monotonic()
+                try:
+                    call.on_delta(text)
+                except PluginFailure as failure:
+                    call.result.set_exception(failure)
+            case "raised", [str(summary), str(detail)]:
+                call.result.set_exception(PluginFailure(summary, detail))
+            case "refused", [str(message)] if self.hello.ticket:
+                call.result.set_exception(UserError(message))
+            case "refused", [str(message)]:
+                call.result.set_exception(PluginFailure(f"refused to start: {message}"))
+
+    def close(self, why: str) -> None:
+        self.closed = True
+        for call in self.calls.values():
+            if not call.result.done():
+                call.result.set_exception(PluginFailure(why))
+
+    def _watch(self, call: _Call, timeout: float) -> None:
+        left = call.heard + timeout - time.monotonic()
+        if left > 0:
+            call.deadline = asyncio.get_running_loop().call_later(left, self._watch, call, timeout)
+        elif not call.result.done():
+            self.stuck.set()
+            call.result.set_exception(PluginFailure(f"took longer than {timeout:g} s"))
+
+    def _send(self, *message: Any) -> bool:
+        try:
+            return self._channel.send([self._identity, pack(message)])
+        except ConnectionError:
+            self.closed = True
+            return False
+
+
+class Pool:
+    """The hosts of one plugin."""
+
+    def __init__(self, name: str, table: PluginConfig) -> None:
+        self.name = name
+        self.table = table
+        self.hello = Hello()
+        self.catalog = Catalog()
+        self.restarts = 0
+        self._links: list[Link] = []
+        self._coming = 0
+        self._changed = asyncio.Event()
+
+    @property
+    def links(self) -> list[Link]:
+        """The hosts that can take a call."""
+        replaceable = self.table.where == "process"
+        self._links = [
+            link
+            for link in self._links
+            if not (link.closed or (replaceable and link.stuck.is_set()))
+        ]
+        return self._links
+
+    def add(self, link: Link, catalog: Catalog | None) -> None:
+        self.hello, self.catalog = link.hello, catalog or Catalog()
+        self._links.append(link)
+        self._changed.set()
+
+    def expect(self, hosts: int) -> None:
+        """Change how many hosts are up or about to be. While there is one, calls wait for it."""
+        self._coming += hosts
+        self._changed.set()
+
+    async def call(self, hook: str, on_delta: OnDelta | None = None, /, **arguments: Any) -> Any:
+        links = self.links or await self._wait_for_links()
+        link = min(links, key=lambda link: len(link.calls))
+        links.append(links.pop(links.index(link)))
+        return await link.call(hook, arguments, self.table.timeout, on_delta)
+
+    async def _wait_for_links(self) -> list[Link]:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self.table.timeout):
+                while self._coming and not self.links:
+                    self._changed.clear()
+                    await self._changed.wait()
+        if not self.links:
+            raise PluginFailure("has no running host")
+        return self.links
+
+
+class Dispatcher:
+    """Hands each message from a host to its link."""
+
+    def __init__(self) -> None:
+        self.tickets: dict[str, asyncio.Future[Link]] = {}
+        """The hosts that we started and are waiting for."""
+        self.admit_remote: Callable[[Link], bool] = lambda link: False
+        self._links: dict[tuple[Channel, bytes], Link] = {}
+
+    def receive(self, channel: Channel, frames: list[bytes], key: str) -> None:
+        link = self._links.get((channel, frames[0]))
+        if link and (link.closed or link.key != key):
+            link = None
+        try:
+            match msgpack.unpackb(frames[-1]):
+                case ["hello", about] if link is None:
+                    self._greet(channel, frames[0], key, Hello.model_validate(about))
+                case [str(kind), int(number), *values] if link:
+                    link.receive(kind, number, values)
+        except ValueError:
+            log.warning("malformed message on the plugin socket")
+        if link:
+            link.heard = time.monotonic()
+
+    def _greet(self, channel: Channel, identity: bytes, key: str, hello: Hello) -> None:
+        link = Link(channel, identity, key, hello)
+        if (awaited := self.tickets.pop(hello.ticket, None)) and not awaited.done():
+            awaited.set_result(link)
+        elif hello.ticket or not self.admit_remote(link):
+            return
+        self._links = {address: old for address, old in self._links.items() if not old.closed}
+        self._links[channel, identity] = link

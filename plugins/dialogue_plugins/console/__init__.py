@@ -1,0 +1,1 @@
+"""The bot in a terminal, and at the end of a pipe."""

@@ -1,0 +1,159 @@
+"""The interactive console: an ordinary client, with commands that also look after the bot."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import NestedCompleter
+from prompt_toolkit.formatted_text import FormattedText
+from prompt_toolkit.history import FileHistory
+from prompt_toolkit.patch_stdout import patch_stdout
+from prompt_toolkit.shortcuts import CompleteStyle
+
+from dialogue import UserError, printable
+from dialogue.bot import Bot
+from dialogue.client import AsyncClient, BotError
+from dialogue.config import suggestion
+from dialogue.messages import Delta, Error, Reply, Seen, Utterance
+from dialogue_plugins.console import teach
+from dialogue_plugins.console.view import View
+
+COMMANDS = {
+    "/help": "Show this list.",
+    "/debug": "Show or hide labels, slots, who answered and the time per stage.",
+    "/reset": "Forget this session: its forms, lists and timers.",
+    "/correct LABEL": "Add what you last said to the data. TASK=LABEL for other tasks.",
+    "/train": "Retrain in the background, then use the new model.",
+    "/reload": "Read the config, flows and models again.",
+    "/save [NAME]": "Write this conversation as a test.",
+    "/quit": "Leave. So do Ctrl-C and Ctrl-D.",
+}
+_NAMES = [usage.split()[0] for usage in COMMANDS]
+
+
+class Console:
+    def __init__(self, bot: Bot, session: str) -> None:
+        self._bot = bot
+        self._client = AsyncClient(bot.endpoint, session=session, timeout=None)
+        self._view = View()
+        self._exchanges: list[tuple[str, Reply]] = []
+        self._started = time.time()
+        self._partial = ""
+        self._training: asyncio.Task[None] | None = None
+        history = bot.state / "history"
+        history.touch(mode=0o600)
+        self._prompt = PromptSession[str](history=FileHistory(history), reserve_space_for_menu=0)
+
+    async def run(self) -> None:
+        languages = ", ".join(self._bot.config.languages)
+        self._view.note(f"{self._bot.config.path.name} ({languages}). Type /help for commands.")
+        async with self._client:
+            await self._client.subscribe(watch=True)
+            with patch_stdout(raw=True), suppress(EOFError):
+                listening = asyncio.create_task(self._show_pushes())
+                try:
+                    while True:
+                        await self._handle(await self._read())
+                finally:
+                    for task in filter(None, (listening, self._training)):
+                        task.cancel()
+                        await asyncio.wait([task])
+                    await self._client.cancel()
+
+    async def _read(self) -> str:
+        labels = self._bot.crew.catalog.labels
+        choices = {*labels.get("intent", ()), *(f"{t}={n}" for t in labels for n in labels[t])}
+        completer = NestedCompleter.from_nested_dict(dict.fromkeys(_NAMES) | {"/correct": choices})
+        try:
+            return await self._prompt.prompt_async(
+                self._prompt_text,
+                completer=completer,
+                complete_while_typing=False,
+                complete_style=CompleteStyle.READLINE_LIKE,
+                handle_sigint=False,
+            )
+        except KeyboardInterrupt:
+            raise EOFError from None
+
+    def _prompt_text(self) -> FormattedText:
+        live = [("ansiyellow italic", f"mic › {self._partial}…\n")] if self._partial else []
+        return FormattedText([*live, ("ansicyan bold", "you › ")])
+
+    async def _handle(self, line: str) -> None:
+        name, _, rest = line.strip().replace("\u3000", " ").partition(" ")
+        try:
+            if name.startswith(("/", "／")):
+                await self._command("/" + name[1:].lower(), rest.strip())
+            elif name:
+                await self._say(line)
+        except BotError as refusal:
+            self._view.problem(refusal.error.message)
+        except UnicodeError:
+            self._view.problem("That line isn't valid text. Check the terminal's encoding.")
+        except (UserError, OSError) as error:
+            self._view.problem(str(error))
+
+    async def _say(self, text: str) -> None:
+        async for answer in self._client.stream(text):
+            if isinstance(answer, Delta):
+                self._view.piece(answer.text)
+            else:
+                self._view.reply(answer)
+                self._exchanges.append((text, answer))
+
+    async def _command(self, name: str, argument: str) -> None:
+        view = self._view
+        match name:
+            case "/quit" | "/exit":
+                raise EOFError
+            case "/help":
+                view.help(COMMANDS)
+            case "/debug":
+                view.debug = not view.debug
+                view.note(f"Details are {'on' if view.debug else 'off'}.")
+            case "/reset":
+                await self._client.reset()
+                self._exchanges, self._started = [], time.time()
+                view.note("The session starts afresh.")
+            case "/reload":
+                await self._bot.reload()
+                view.note("Reloaded.")
+            case "/train" if self._training and not self._training.done():
+                view.note("Training is already running.")
+            case "/train":
+                self._training = asyncio.create_task(self._train())
+                view.note("Training in the background. Carry on talking.")
+            case "/correct" | "/save" if not self._exchanges:
+                raise UserError("Say something to the bot first.")
+            case "/correct":
+                path = teach.correct(self._bot, *self._exchanges[-1], argument)
+                view.note(f"Added to {path}. /train learns it.")
+            case "/save":
+                path = teach.save(self._bot, self._exchanges, argument, self._started)
+                view.note(f"Saved as {path}. `dialogue test` plays it.")
+            case _:
+                raise UserError(f"There is no command {name}{suggestion(name, _NAMES)}. Try /help.")
+
+    async def _train(self) -> None:
+        try:
+            await teach.retrain(self._bot)
+            self._view.note("Training has finished, and the new model is in use.")
+        except UserError as error:
+            self._view.problem(str(error))
+
+    async def _show_pushes(self) -> None:
+        """Timers, and what a recogniser or any other client says and is told."""
+        while True:
+            push = await self._client.next_push()
+            match push.message if isinstance(push, Seen) else push:
+                case Utterance(final=False, text=text):
+                    self._partial = printable(" ".join(text.split()))[-200:]
+                case Utterance(text=text):
+                    self._partial = ""
+                    self._view.heard(text)
+                case Reply() as reply:
+                    self._view.reply(reply)
+                case Error(message=message):
+                    self._view.problem(message)
+            self._prompt.app.invalidate()

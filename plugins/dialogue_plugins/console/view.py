@@ -1,0 +1,85 @@
+"""What the console prints. Users' and plugins' text goes in as `Text`, never as markup."""
+
+from collections.abc import Mapping
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from dialogue import printable
+from dialogue.messages import Reply
+
+
+class View:
+    def __init__(self) -> None:
+        self.debug = False
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        self._in_reply = False
+
+    def note(self, text: str, style: str = "dim") -> None:
+        self._end_reply()
+        self._console.print(Text(printable(text), style))
+
+    def problem(self, text: str) -> None:
+        self.note(text, "red")
+
+    def heard(self, text: str) -> None:
+        """An utterance from another client, such as a recogniser."""
+        self._end_reply()
+        self._console.print(Text.assemble(("mic › ", "bold yellow"), printable(text)))
+
+    def piece(self, text: str) -> None:
+        if not self._in_reply:
+            self._console.print(Text("bot › ", "bold green"), end="")
+        self._in_reply = True
+        self._console.print(Text(printable(text)), end="", soft_wrap=True)
+
+    def reply(self, reply: Reply) -> None:
+        if not self._in_reply and reply.text:
+            self.piece(reply.text)
+        self._end_reply()
+        for error in reply.errors:
+            self.problem(f"      {error}")
+        if self.debug:
+            self._indented(_explanation(reply))
+
+    def help(self, commands: Mapping[str, str]) -> None:
+        table = Table.grid(padding=(0, 2))
+        for usage, meaning in commands.items():
+            table.add_row(Text(usage, "cyan"), Text(meaning))
+        self._indented(table)
+
+    def _indented(self, table: RenderableType) -> None:
+        self._console.print(Padding(table, (0, 0, 0, 6), expand=False))
+
+    def _end_reply(self) -> None:
+        if self._in_reply:
+            self._console.print()
+        self._in_reply = False
+
+
+def _explanation(reply: Reply) -> Table:
+    understanding = reply.understanding
+    rows: list[tuple[str, Text]] = []
+    for task, label in understanding.labels.items():
+        style = "green" if label.confidence >= 0.7 and understanding.in_scope else "yellow"
+        rows.append(
+            (task, Text.assemble(printable(label.name), (f" {label.confidence:.0%}", style)))
+        )
+    for slot in understanding.slots:
+        meaning = "" if slot.value in (None, slot.text) else f" = {slot.value}"
+        rows.append((slot.name, Text(printable(f"“{slot.text}”{meaning}"), "magenta")))
+    scope = "" if understanding.in_scope or not understanding.labels else ", out of scope"
+    rows.append(("answered by", Text(printable(f"{reply.source} ({reply.lang}{scope})"))))
+    times = " · ".join(f"{_stage(stage)} {ms:.2f}" for stage, ms in reply.timings.items())
+    rows.append(("ms", Text(printable(times))))
+    table = Table.grid(padding=(0, 2))
+    for name, value in rows:
+        table.add_row(Text(printable(name), "dim"), value)
+    return table
+
+
+def _stage(name: str) -> str:
+    hook, _, plugin = name.partition(":")
+    return plugin if hook == "respond" else hook
