@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dialogue_models.errors import ModelError
+from dialogue_models.errors import ModelError, NewerBundleError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_STORED_NAME = re.compile(r"[\w-]+\.[0-9a-f]{16}\.\w+")
+_STORED_NAME = re.compile(r"[\w-]+\.[0-9a-f]{16}\.\w+(\.partial)?")
 _REMEDY = "Run `dialogue train` on your config to build it."
 
 
@@ -47,7 +47,7 @@ def open_bundle(folder: Path, kind: str) -> Bundle:
     if not isinstance(manifest, dict) or not isinstance(manifest.get("format_version"), int):
         raise _damaged(folder, f"{MANIFEST} has no format_version")
     if manifest["format_version"] > FORMAT_VERSION:
-        raise ModelError(
+        raise NewerBundleError(
             f"The bundle in {folder} has format version {manifest['format_version']}, newer than "
             f"this program's {FORMAT_VERSION}. Upgrade dialogue, or run `dialogue train --force`."
         )
@@ -58,11 +58,23 @@ def open_bundle(folder: Path, kind: str) -> Bundle:
     return Bundle(folder, manifest)
 
 
+def is_current(folder: Path, kind: str, **expected: Any) -> bool:
+    """Whether the bundle is whole, and its manifest has these values."""
+    try:
+        bundle = open_bundle(folder, kind)
+        for name in bundle.manifest["files"]:
+            bundle.read(name)
+    except NewerBundleError:
+        raise
+    except ModelError:
+        return False
+    return all(bundle.manifest.get(key) == value for key, value in expected.items())
+
+
 def save_bundle(
     folder: Path, kind: str, description: Mapping[str, Any], files: Mapping[str, bytes]
 ) -> Bundle:
     """Write `files`, then the manifest, so that being killed at any point leaves the old model."""
-    folder.mkdir(parents=True, exist_ok=True)
     digests = {name: _digest(data) for name, data in files.items()}
     for name, data in files.items():
         write_atomically(folder / _stored_name(name, digests[name]), data)
@@ -80,11 +92,15 @@ def save_bundle(
 
 def write_atomically(path: Path, data: bytes) -> None:
     partial = path.with_name(path.name + ".partial")
-    with partial.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise ModelError(f"Can't write {path}: {error.strerror}") from None
 
 
 def _digest(data: bytes) -> str:

@@ -3,6 +3,7 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -17,15 +18,15 @@ class Checkpoint:
     """A digest of the data and settings; another run's checkpoint is ignored."""
 
     def load(self) -> dict[str, Any] | None:
-        if not self.path.exists():
-            return None
-        saved = torch.load(self.path, map_location="cpu", weights_only=True)
+        try:
+            saved = torch.load(self.path, map_location="cpu", weights_only=True)
+        except (OSError, EOFError, RuntimeError, UnpicklingError):
+            return None  # Missing or damaged: starting again loses only time.
         return saved["state"] if saved["run"] == self.run else None
 
     def save(self, state: dict[str, Any]) -> None:
         data = io.BytesIO()
         torch.save({"run": self.run, "state": state}, data)
-        self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, data.getvalue())
 
     def discard(self) -> None:

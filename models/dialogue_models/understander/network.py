@@ -1,0 +1,110 @@
+"""The joint network: blocks wired as a sharing strategy says."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from dialogue_models.export import to_int8, to_onnx
+from dialogue_models.understander.blocks import H2O, W2H, Chain, Dropout, Tagger
+from dialogue_models.understander.recipe import Recipe
+from dialogue_models.understander.rows import SLOTS
+from dialogue_models.understander.sharing import Routes, Strategy
+
+
+class Inputs(NamedTuple):
+    words: Tensor
+    """(B, T, features)"""
+    vectors: Tensor
+    """(B, T, size), from the lexicon or the pretrained encoder."""
+    units: Tensor
+    """(B, U, 3)"""
+    mask: Tensor | None = None
+    """(B, T), true on real words. Serving has one row and no padding."""
+
+
+class Network(nn.Module):
+    def __init__(
+        self,
+        routes: Routes,
+        strategy: Strategy,
+        vocabularies: Mapping[str, int],
+        labels: Mapping[str, Sequence[str]],
+        vector_size: int,
+        recipe: Recipe,
+    ) -> None:
+        super().__init__()
+        self.routes = routes
+        width = 2 * recipe.hidden
+        cells = [(lang, task, routes[lang][task]) for lang in routes for task in routes[lang]]
+        readers: dict[str, dict[str, int]] = {}
+        for lang, _, route in cells:
+            for name in route.w2h:
+                readers.setdefault(name, {})[lang] = vocabularies[lang]
+        self.w2h = {name: W2H(sizes, vector_size, recipe) for name, sizes in readers.items()}
+        heads = dict.fromkeys((task, name) for _, task, route in cells for name in route.h2o)
+        self.h2o = {
+            (task, name): (Tagger if task == SLOTS else H2O)(width, len(labels[task]), recipe)
+            for task, name in heads
+        }
+        self.mixers = {
+            (lang, task): strategy.mixer(len(route.w2h), width)
+            for lang, task, route in cells
+            if strategy.mixer
+        }
+        # Users' names may hold dots, which a ModuleDict refuses.
+        self.blocks = nn.ModuleList([*self.w2h.values(), *self.h2o.values(), *self.mixers.values()])
+        self.pretrained = (
+            nn.Sequential(nn.Linear(vector_size, width), Dropout(recipe.dropout))
+            if recipe.pretrained
+            else None
+        )
+        self.chain = Chain(len(labels.get(SLOTS, ())))
+        self.penalty = strategy.penalty(routes, width) if strategy.penalty else None
+
+    def forward(
+        self, lang: str, tasks: Sequence[str], inputs: Inputs
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """Each task's logits, and in training the strategy's penalties."""
+        words, vectors, units, mask = inputs
+        routes = [self.routes[lang][task] for task in tasks]
+        names = dict.fromkeys(name for route in routes for name in route.w2h)
+        states = {name: self.w2h[name](lang, words, vectors, mask) for name in names}
+        common = [self.pretrained(vectors)] if self.pretrained else []
+        logits, penalties = [], []
+        for task, route in zip(tasks, routes, strict=True):
+            own = [states[name] for name in route.w2h]
+            mixed = [self.mixers[lang, task](own)] if self.mixers else own
+            hidden = _sum(mixed + common)  # Equation 15.
+            logits.append(_sum([self.h2o[task, n](hidden, mask, units) for n in route.h2o]))  # 18.
+            if self.penalty is not None and self.training:
+                penalties.append(self.penalty(lang, task, own, mask))
+        return logits, penalties
+
+    def export(self, lang: str, example: Inputs) -> bytes:
+        """An int8 graph for one utterance, with an output for each of the language's tasks."""
+        inputs = {"words": {1: "T"}, "vectors": {1: "T"}, "units": {1: "U"}}
+        outputs = {
+            f"task{index}": {1: "U"} if task == SLOTS else {}
+            for index, task in enumerate(self.routes[lang])
+        }
+        return to_int8(to_onnx(_OneLanguage(self, lang), example[:3], inputs, outputs))
+
+
+class _OneLanguage(nn.Module):
+    def __init__(self, network: Network, lang: str) -> None:
+        super().__init__()
+        self.network = network
+        self.lang = lang
+
+    def forward(self, words: Tensor, vectors: Tensor, units: Tensor) -> tuple[Tensor, ...]:
+        tasks = list(self.network.routes[self.lang])
+        return tuple(self.network(self.lang, tasks, Inputs(words, vectors, units))[0])
+
+
+def _sum(tensors: Sequence[Tensor]) -> Tensor:
+    total = tensors[0]
+    for tensor in tensors[1:]:
+        total = torch.add(total, tensor)
+    return total

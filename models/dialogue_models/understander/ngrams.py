@@ -1,0 +1,59 @@
+"""A linear model over word and character n-grams and the sentence's vector."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from dialogue_models.understander.arrays import Array, Floats, to_strings
+from dialogue_models.understander.rows import Words
+from dialogue_models.understander.tagging import UNSPACED
+
+
+def ngrams(words: Words) -> tuple[list[str], list[str]]:
+    """The distinct n-grams of words, and those of characters."""
+    forms = [word[3] or word[0] for word in words]
+    whole = [f"|{form}" for form in forms]
+    whole += [f"{first}|{second}" for first, second in pairwise(["^", *forms, "$"])]
+    texts = [word[0] for word in words]
+    if UNSPACED.search(joined := "".join(texts)):
+        # Recognisers and typists disagree about kanji, but seldom about the reading.
+        whole += [f"~{word[4]}" for word in words if word[4]]
+        runs, sizes = [f" {joined} "], (1, 2, 3)
+    else:
+        runs, sizes = [f" {text} " for text in texts], (2, 3, 4)
+    letters = [run[at : at + n] for run in runs for n in sizes for at in range(len(run) - n + 1)]
+    return list(dict.fromkeys(whole)), list(dict.fromkeys(letters))
+
+
+class NgramTable:
+    """Numbers and weighs n-grams. Number 0 is any that training never saw."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._numbers = {gram: n for n, gram in enumerate(to_strings(arrays["ngrams"]), 1)}
+        self._rarity = arrays["rarity"].astype(np.float32)
+
+    def __call__(self, words: Words) -> tuple[Array, Floats]:
+        number = self._numbers.get
+        whole, letters = ngrams(words)
+        numbers = np.array([number(gram, 0) for gram in whole + letters])
+        values = self._rarity[numbers]
+        # Unseen n-grams count in the length, so an unfamiliar sentence scores low for every label.
+        for group in values[: len(whole)], values[len(whole) :]:
+            group /= np.sqrt(group @ group)
+        return numbers, values
+
+
+class NgramScorer:
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._table = NgramTable(arrays)
+        self._weights, self._scales = arrays["ngram_weights"], arrays["ngram_scales"]
+        self._sentence_weights, self._bias = arrays["sentence_weights"], arrays["bias"]
+
+    def __call__(self, words: Words, sentence: Floats) -> tuple[Floats, float]:
+        """Every task's margins, end to end, and the share of the n-grams that training saw."""
+        numbers, values = self._table(words)
+        margins = values @ self._weights[numbers] * self._scales
+        margins += sentence @ self._sentence_weights + self._bias
+        seen = values[numbers > 0]
+        return margins, float(seen @ seen) / 2

@@ -1,0 +1,1 @@
+"""`dialogue train` and `dialogue evaluate`, for any plugin that has those hooks."""

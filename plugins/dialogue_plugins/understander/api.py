@@ -1,0 +1,66 @@
+"""Train, load and use an understander from Python, without a bot or its bus."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dialogue import Understanding, UserError
+from dialogue.config import Config, load_config, parse_config
+from dialogue.language import guess_language
+from dialogue.plugins import LocalTokenizer, load_plugin
+from dialogue_models.bundle import open_bundle
+from dialogue_models.understander.model import KIND
+from dialogue_plugins.model_errors import as_user_errors
+from dialogue_plugins.trainer.workshop import workshop
+
+_NAME = "understander"
+
+
+class Predictor:
+    def __init__(self, config: Config) -> None:
+        plugins = {name: load_plugin(config, name) for name in config.plugins}
+        if _NAME not in plugins:
+            raise UserError(f"{config.path} has no [plugins.{_NAME}] table.")
+        self.languages = config.languages
+        self._tokenize = LocalTokenizer(list(plugins.values()))
+        self._understander = plugins[_NAME].instance
+        self.catalog = plugins[_NAME].call_now("start", catalog=self._tokenize.catalog)
+        """The model's `labels` by task, and its `slots`."""
+
+    def predict(self, text: str, lang: str | None = None) -> Understanding:
+        """Label one text, finding its language unless `lang` gives it."""
+        if lang is not None and lang not in self.languages:
+            raise UserError(f"The language {lang!r} isn't one of {', '.join(self.languages)}.")
+        guess, options = (lang, [lang]) if lang else guess_language(text, self.languages)
+        understanding: Understanding = self._understander.parse(  # type: ignore[attr-defined]
+            text, guess, self._tokenize(text, guess), options
+        )
+        understanding.lang = understanding.lang or guess
+        return understanding
+
+
+def train(
+    data: str | Path | Sequence[str | Path],
+    model: str | Path,
+    languages: Sequence[str] = ("ja", "en"),
+    **settings: Any,
+) -> Predictor:
+    """Train into the folder `model`, unless it is up to date. `settings` are the plugin's."""
+    config = _config(languages, {"data": data, "model": model, **settings})
+    with workshop(config) as (plugins, bench):
+        plugins[-1].call_now("train", bench=bench)
+    return Predictor(config)
+
+
+def load(path: str | Path) -> Predictor:
+    """Load a bundle's folder with the built-in tokenizers, or a bot's config with its own."""
+    if Path(path).suffix == ".toml":
+        return Predictor(load_config(path))
+    with as_user_errors():
+        languages = list(open_bundle(Path(path), KIND).manifest["routes"])
+    return Predictor(_config(languages, {"model": path}))
+
+
+def _config(languages: Sequence[str], settings: dict[str, Any]) -> Config:
+    plugins = {"japanese": {}, "english": {}, _NAME: settings}
+    return parse_config({"languages": list(languages), "plugins": plugins}, Path("settings"))

@@ -1,0 +1,103 @@
+"""`dialogue compare`: the paper's Table 2, for any strategies on any config's data."""
+
+import json
+import statistics
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dialogue_plugins.trainer.commands import AsJson, ConfigFile
+
+if TYPE_CHECKING:
+    from dialogue import Table
+    from dialogue_models.understander.recipe import Recipe
+    from dialogue_plugins.understander.course import Course
+
+Scores = dict[str, dict[str, list[float]]]
+"""By strategy, then by language and task: a percentage for each seed."""
+
+
+def compare(
+    config: ConfigFile,
+    sharing: Annotated[
+        list[str] | None,
+        typer.Option(help="A strategy; repeat it, or use commas.", show_default="all of them"),
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="How many models of each to train.")] = 5,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Where finished runs are kept.", show_default="runs/ beside the config"),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare the understander's sharing strategies over several seeds. Run it again to resume."""
+    from dialogue import UserError, require_extra
+    from dialogue.config import load_config
+    from dialogue_models.understander.sharing import find_strategy
+    from dialogue_plugins.model_errors import as_user_errors
+    from dialogue_plugins.trainer.display import print_table
+    from dialogue_plugins.trainer.workshop import workshop
+    from dialogue_plugins.understander.course import Course
+    from dialogue_plugins.understander.plugin import UnderstanderPlugin
+
+    require_extra("train", "torch", "sklearn")
+    loaded = load_config(config)
+    scores: Scores = {}
+    with workshop(loaded) as (plugins, bench), as_user_errors():
+        found = [one.instance for one in plugins if isinstance(one.instance, UnderstanderPlugin)]
+        if not found:
+            raise UserError(f"{config} has no [plugins.understander] table.")
+        course = Course(found[0].settings, found[0].context, bench)
+        names = [name.strip() for listed in sharing or () for name in listed.split(",")]
+        for name in names:
+            find_strategy(name, course.strategies)
+        for seed in range(course.recipe.seed, course.recipe.seed + seeds):
+            for name in dict.fromkeys(names or course.strategies):
+                recipe = replace(course.recipe, sharing=name, seed=seed)
+                row = scores.setdefault(name, defaultdict(list))
+                for cell, score in _run(course, recipe, out or loaded.folder / "runs").items():
+                    row[cell].append(score)
+    if as_json:
+        summary = {n: {c: _summary(one) for c, one in row.items()} for n, row in scores.items()}
+        print(json.dumps(summary, ensure_ascii=False))
+    else:
+        print_table(_table(scores, seeds))
+
+
+def _run(course: "Course", recipe: "Recipe", out: Path) -> dict[str, float]:
+    """One model's scores, from its file if an earlier command finished it."""
+    from dialogue_models.bundle import write_atomically
+    from dialogue_models.understander.metrics import headlines, measure
+    from dialogue_plugins.understander.trials import cross_validate, sit_test
+
+    test = course.read(course.settings.test, "test")
+    folder = out / course.digest(recipe, [[row[:4] for row in test], course.settings.folds])[:16]
+    result, name = folder / "metrics.json", f"{recipe.sharing}, seed {recipe.seed}"
+    if not result.exists():
+        if test:
+            model = course.learn(course.corpus, recipe, folder, name).open()
+            outcomes = sit_test(model, course.rows(test))
+        else:
+            outcomes = cross_validate(course, recipe, name)
+        write_atomically(result, json.dumps({"run": name, "metrics": measure(outcomes)}).encode())
+    return headlines(json.loads(result.read_bytes())["metrics"])
+
+
+def _summary(scores: list[float]) -> dict[str, Any]:
+    spread = statistics.stdev(scores) if len(scores) > 1 else 0.0
+    return {"mean": statistics.fmean(scores), "spread": spread, "scores": scores}
+
+
+def _table(scores: Scores, seeds: int) -> "Table":
+    from dialogue import Table
+
+    cells = list(dict.fromkeys(cell for row in scores.values() for cell in row))
+    rows = [
+        [name, *("{mean:.1f} ± {spread:.1f}".format(**_summary(row[cell])) for cell in cells)]
+        for name, row in scores.items()
+    ]
+    title = f"Accuracy % (F1 for slots): mean ± standard deviation of {seeds} seeds"
+    return Table(title, ["Sharing", *cells], rows)
