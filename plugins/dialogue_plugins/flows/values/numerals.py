@@ -41,7 +41,7 @@ _ENGLISH = re.compile(
 # "One" and 一 often count nothing.
 _NOT_A_COUNT = re.compile(
     r"\b(?:no|this|that|which|any|every|each|the|the \w+|a \w+|another) one\b(?! (?:hour|min|day))"
-    r"|\bone (?:moment|more|sec|thing|question|last|of (?:the|my|your))\b|\bone second,"
+    r"|\bone (?:moment|more(?! (?:hour|min))|sec|thing|question|last|of (?:the|my|your))\b|\bone second,"
     r"|もう[一1](?:度|回|つ)|一(?:番|度|部|時停止|時的)|[一1]つ(?:質問|聞)"
     r"|六本木|[四五八十]日[市町]",
     re.ASCII,
@@ -66,7 +66,7 @@ _KANA_DIGITS |= {"ご": "五", "ろく": "六", "ろっ": "六", "なな": "七"
 _KANA_DIGITS |= {"はっ": "八", "きゅう": "九", "く": "九", "じゅう": "十", "じゅっ": "十"}
 _KANA_COUNTERS = {"にん": "人", "ふん": "分", "ぷん": "分", "びょう": "秒", "じかん": "時間"}
 _KANA_COUNTERS |= {"じはん": "時半", "じ": "時", "ぜろ": "〇", "ゼロ": "〇"}
-_KANA_PIECE = re.compile("|".join([*_KANA_DIGITS, *_KANA_COUNTERS]))
+_KANA_PIECE = re.compile("|".join(sorted(_KANA_DIGITS | _KANA_COUNTERS, key=len, reverse=True)))
 # These syllables are in every sentence, so they count only as the whole of a short answer.
 _KANA = re.compile(
     rf"{'|'.join(_KANA_WORDS)}"
@@ -164,9 +164,10 @@ def _from_kanji(match: re.Match[str]) -> str | None:
     return str(plain(round(total + group, 9)))
 
 
-def _from_kana(match: re.Match[str]) -> str:
+def _from_kana(match: re.Match[str]) -> str | None:
     pieces = _KANA_DIGITS | _KANA_COUNTERS
-    return _KANA_WORDS.get(match[0]) or _KANA_PIECE.sub(lambda piece: pieces[piece[0]], match[0])
+    kanji = _KANA_WORDS.get(match[0]) or _KANA_PIECE.sub(lambda piece: pieces[piece[0]], match[0])
+    return None if re.search("[一二三四五六七八九]{2}", kanji) else kanji  # いちご isn't 15.
 
 
 def _tidied(match: re.Match[str]) -> str:

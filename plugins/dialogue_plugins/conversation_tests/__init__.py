@@ -1,0 +1,1 @@
+"""Conversations with expected replies, played to the real bot."""
