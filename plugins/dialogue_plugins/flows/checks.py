@@ -83,6 +83,11 @@ class Checker:
         for key, wording in wordings.items():
             self._wording(key, wording, self._languages, literal=form.literal)
         self._effects(form, self._languages)
+        following: Form | None = form
+        for _ in self._book.forms:
+            following = following and self._book.forms.get(following.form or "")
+            if following is form:
+                return self._report("form", "it leads back to itself")
 
     def _effects(self, effects: Effects, required: list[str]) -> None:
         self._action("action", effects.action)

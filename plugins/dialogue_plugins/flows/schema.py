@@ -4,20 +4,20 @@ import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from dialogue import ConfigPath, Settings
 
 ANY = "*"
 
 
-def as_list(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
 def _by_language(value: Any) -> Any:
     by_language = value if isinstance(value, dict) else {ANY: value}
-    return {lang: as_list(variants) for lang, variants in by_language.items()}
+    return {lang: _as_list(variants) for lang, variants in by_language.items()}
 
 
 def _with_synonyms(value: Any) -> Any:
@@ -35,19 +35,24 @@ def _compiled(pattern: Any) -> Any:
         raise ValueError(f"`{pattern}` is not a valid regular expression: {error}") from None
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Variants = Annotated[list[str], Field(min_length=1)]
 Wording = Annotated[dict[str, Variants], BeforeValidator(_by_language), Field(min_length=1)]
 """Templates by language, or under "*" for any."""
 Expression = Annotated[str, BeforeValidator(_expression)]
 Pattern = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
-Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(as_list)]
+Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_list)]
 Data = dict[str, JsonValue]
 SlotKind = Literal["text", "number", "integer", "duration", "date", "time", "boolean", "choice"]
 Phrase = Literal["failed", "which", "unclear", "invalid", "change", "cancelled", "abandoned"]
 
 
-class SlotSpec(Settings):
+class Table(Settings):
+    # There may be thousands of rules, each leaving most keys out.
+    model_config = ConfigDict(validate_default=False)
+
+
+class SlotSpec(Table):
     type: SlotKind = "text"
     values: Annotated[dict[str, Names], BeforeValidator(_with_synonyms)] = {}
     table: ConfigPath | None = None
@@ -71,13 +76,13 @@ class SlotSpec(Settings):
         return self
 
 
-class TimerSpec(Settings):
+class TimerSpec(Table):
     after: Expression
     event: str
     name: str | None = None
 
 
-class Effects(Settings):
+class Effects(Table):
     """What a rule or a finished form does."""
 
     action: str | None = None
@@ -125,7 +130,7 @@ class Rule(Effects):
         return self.name or next(iter(self.intent + self.event), "")
 
 
-class FormField(Settings):
+class FormField(Table):
     ask: Wording
     data: Data | None = None
     when: Expression | None = None
@@ -141,7 +146,7 @@ class Form(Effects):
     cancelled: Wording | None = None
 
 
-class FlowFile(Settings):
+class FlowFile(Table):
     rule: list[Rule] = []
     forms: dict[str, Form] = {}
     slots: dict[str, SlotSpec] = {}
