@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dialogue import Event, Timer, Turn, UserError
+from dialogue import Event, Response, Timer, Turn, UserError
 from dialogue.config import suggestion
 from dialogue.plugins import describe, import_file
 from dialogue.threads import in_thread
@@ -86,9 +86,12 @@ class Actions:
         try:
             async with asyncio.timeout(self._timeout):
                 if inspect.iscoroutinefunction(function):
-                    return await function(call)
-                result = await in_thread(function, call)
-                return await result if inspect.isawaitable(result) else result
+                    result = function(call)
+                else:
+                    result = await in_thread(function, call)
+                result = await result if inspect.isawaitable(result) else result
+            Response(text="", state=call.state)  # Here, so that a value that isn't JSON is blamed.
+            return result
         except (Exception, SystemExit) as error:
             raise ActionFailed(f"action {reference} failed: {describe(error)}") from error
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from dialogue import Catalog, Token, Turn, UserError
 from dialogue.config import read_toml, validated
 from dialogue_plugins.flows.actions import Actions
-from dialogue_plugins.flows.answers import answer_rules
 from dialogue_plugins.flows.checks import Checker
+from dialogue_plugins.flows.faq import answer_rules
 from dialogue_plugins.flows.schema import ANY, FlowFile, Form, Phrase, Rule, SlotSpec, Wording
 from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.flows.slots import SlotType

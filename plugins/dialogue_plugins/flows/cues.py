@@ -60,7 +60,7 @@ _FILLERS = _words(
     would like want lets let do go with make just only please thanks thank_you and then so oh about
     around maybe say think there are should can could you how need me my party table total all
     from now later sounds looks very much long people person persons guests altogether possible if
-    morning afternoon evening night am pm one ones
+    morning afternoon evening night am pm one ones dont
     で です ですね でお願いします します いたします して ください 下さい に にして は が を の と も よ ね な
     か だ だよ かな けど ます ません ました る た て たい おく おきます とく ときます す し いる います
     じゃあ じゃ では それ これ あ あー え り さい なさい くらい ぐらい 頃 ごろ ほど から 後 様 さま 全部
@@ -159,6 +159,12 @@ def chosen_place(text: str) -> int | None:
     """0 for "the first one", 1 for 後者."""
     place = _ABOUT_A_PLACE.sub("", text) or ("1" if text.endswith("one") else "")
     return 0 if _FIRST.fullmatch(place) else 1 if _SECOND.fullmatch(place) else None
+
+
+def chosen_words(text: str) -> str:
+    """天気 for 天気のほうです, and "weather" for "the weather one, please"."""
+    start, end, _ = free_text(text)
+    return re.sub(r"^(?:i meant? )?(?:the )?| one$|の(?:方|ほう)$", "", text[start:end])
 
 
 def is_rejected(before: str, after: str) -> bool:

@@ -22,7 +22,8 @@ class Undecided(BaseModel, defer_build=True):
     """An utterance that could be either of two intents, kept until the user says which."""
 
     intents: list[str]
-    titles: list[str]
+    titles: list[list[str]]
+    """Of each intent: as it was said, then in every language."""
     text: str
     tokens: list[Token]
     slots: list[Slot]

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 from dialogue import Label, Response, Turn, fold
 from dialogue_plugins.flows import cues
 from dialogue_plugins.flows.book import Book
-from dialogue_plugins.flows.forms import Filling, Heard, open_form, resume_form
+from dialogue_plugins.flows.forms import Filling, open_form, resume_form
+from dialogue_plugins.flows.listener import Listener
 from dialogue_plugins.flows.memory import Undecided
 from dialogue_plugins.flows.scene import Scene
 from dialogue_plugins.flows.schema import ANY, Rule
+from dialogue_plugins.flows.slots import Heard
 
 _CONTENDERS = 0.7
 """Two close intents are worth asking about only if they share this much of the confidence."""
@@ -33,7 +35,8 @@ async def answer(book: Book, turn: Turn) -> Response | None:
             return response
     elif not match and scene.memory.forms and not turn.event:
         match = _first(scene, _digressions(scene, triggered))
-        if await Filling(scene).answer(rival=match is not None):
+        if meaning := Listener(scene).interpret(rival=match is not None):
+            await Filling(scene).act_on(meaning)
             return scene.response()
     elif not match and _ask_which(scene):
         return scene.response()
@@ -121,8 +124,9 @@ def _ask_which(scene: Scene) -> bool:
         match = _first(supposed, scene.book.triggered(supposed.turn))
         if not match or not match.rule.title:
             return False
-        titles.append(supposed.render(match.rule.title, literal=match.rule.literal))
-    if titles[0] == titles[1]:
+        said = supposed.render(match.rule.title, literal=match.rule.literal)
+        titles.append([said, *(variants[0] for variants in match.rule.title.values())])
+    if titles[0][0] == titles[1][0]:
         return False
     scene.memory.undecided = Undecided(
         intents=[label.name for label in best],
@@ -131,7 +135,7 @@ def _ask_which(scene: Scene) -> bool:
         tokens=turn.tokens,
         slots=turn.understanding.slots,
     )
-    scene.say_phrase("which", first=titles[0], second=titles[1])
+    scene.say_phrase("which", first=titles[0][0], second=titles[1][0])
     return True
 
 
@@ -139,13 +143,16 @@ async def _decide(scene: Scene, undecided: Undecided) -> Response | None:
     """Answer the earlier utterance as the intent that the user has now chosen, if they have."""
     book, turn, words = scene.book, scene.turn, scene.hearing.words
     place = cues.chosen_place(words)
-    start, end, _ = cues.free_text(words)
-    core = words[start:end].removeprefix("the ").removesuffix(" one").removesuffix("の方")
-    titles = [fold(title).text for title in undecided.titles]
-    named = [index for index, title in enumerate(titles) if len(core) > 1 and core in title]
+    core = cues.chosen_words(words)
+    titles = [[fold(title).text for title in each] for each in undecided.titles]
+    named = [index for index, each in enumerate(titles) if core in each or words in each] or [
+        index
+        for index, each in enumerate(titles)
+        if any(core in title for title in each) and not cues.only_small_words(core)
+    ]
     label = turn.label(book.settings.task)
-    if place is None and (core in titles or len(named) == 1):
-        place = titles.index(core) if core in titles else named[0]
+    if place is None and len(named) == 1:
+        place = named[0]
     elif place is None and cues.verdict(words, proposal=False) in ("no", "cancel"):
         scene.say_phrase("cancelled")
         return scene.response()

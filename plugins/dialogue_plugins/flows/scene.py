@@ -14,9 +14,8 @@ from dialogue_plugins.flows.book import Book
 from dialogue_plugins.flows.checks import STATE_KEY
 from dialogue_plugins.flows.memory import Memory
 from dialogue_plugins.flows.schema import ANY, Data, Effects, Phrase, Wording
-from dialogue_plugins.flows.slots import Hearing
+from dialogue_plugins.flows.slots import Heard, Hearing
 from dialogue_plugins.flows.templates import State
-from dialogue_plugins.flows.values.found import Found
 
 _OPENING = 40
 
@@ -28,7 +27,7 @@ class Scene:
         zone = book.settings.timezone
         self.now = datetime.fromtimestamp(turn.now, zone)
         self.hearing = Hearing(turn, self.now, book.by_entity)
-        self.heard: dict[str, list[Found]] | None = None
+        self.heard: Heard | None = None
         """The slot values that were taken from the utterance."""
         self.values: dict[str, Any] = {}
         """The slot values of the rule or form that is speaking."""

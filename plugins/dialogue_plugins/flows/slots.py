@@ -22,7 +22,11 @@ from dialogue_plugins.flows.values.numerals import COUNTERS, THINGS, plain
 from dialogue_plugins.flows.values.scan import scan
 from dialogue_plugins.flows.values.times import clock_times, period_in
 
+Heard = dict[str, list[Found]]
+"""The values in an utterance, by slot."""
+
 _SCANNED = ("number", "duration", "date", "time")
+_LINK = re.compile(r"(?: (?:is|to|of|on|at|should be)|[はがをの:、])? ?$")
 _USUAL_WORDS = {
     "date": ["date", "day", "日付", "日にち", "日程", "曜日"],
     "time": ["time", "時間", "時刻"],
@@ -72,9 +76,7 @@ class Hearing:
     def _scanned(self) -> list[Found]:
         return scan(self.folded, self._now)
 
-    def read(
-        self, wanted: Sequence[SlotType], focus: SlotType | None = None
-    ) -> dict[str, list[Found]]:
+    def read(self, wanted: Sequence[SlotType], focus: SlotType | None = None) -> Heard:
         """Each slot's values: those the understander tagged, then any it missed of `wanted`.
 
         `focus` is the slot that the user is taken to be talking about. Only a slot with `many`
@@ -83,6 +85,13 @@ class Hearing:
         if focus and (answer := self._bare_answer(focus, wanted)):
             return {focus.name: answer}
         taken = self._tagged(wanted, focus)
+        for slot in wanted:  # "Change the time to 8" isn't about eight people.
+            named = [f for f in self._from_numbers(slot) if self._pointed_at(f, wanted) is slot]
+            if chosen := self._choose(slot, named):
+                taken = {
+                    name: each for name, each in taken.items() if each[0][1:3] != chosen[0][1:3]
+                }
+                taken.setdefault(slot.name, chosen)
         for slot in sorted(wanted, key=lambda slot: (slot is not focus, slot.kind == "duration")):
             if slot.name not in taken:
                 used = [found for founds in taken.values() for found in founds]
@@ -106,7 +115,7 @@ class Hearing:
             text = slot.named.sub(" ", text)
         return cues.only_small_words(text)
 
-    def whole_answer(self, slot: SlotType) -> tuple[list[Found], bool]:
+    def whole_answer(self, slot: SlotType) -> tuple[Found | None, bool]:
         """The utterance as free text, and whether it was plainly offered as this slot's value."""
         text = self.folded.text
         start, end, plainly = cues.free_text(text)
@@ -116,10 +125,10 @@ class Hearing:
             if link and cues.only_small_words(fold(text[: named.start()]).text):
                 start, plainly = named.end() + link.end(), True
         if start >= end:
-            return [], False
-        return [self._as_text(slot, *self.folded.span(start, end))], plainly
+            return None, False
+        return self._as_text(slot, *self.folded.span(start, end)), plainly
 
-    def report(self, taken: Mapping[str, list[Found]]) -> list[Slot]:
+    def report(self, taken: Heard) -> list[Slot]:
         """The values as a reply's slots, along with the tags that became no value."""
         text = self.turn.text
         slots = [
@@ -146,7 +155,7 @@ class Hearing:
             return []
         return self._choose(slot, candidates) if candidates and self.says_only(candidates) else []
 
-    def _tagged(self, wanted: Sequence[SlotType], focus: SlotType | None) -> dict[str, list[Found]]:
+    def _tagged(self, wanted: Sequence[SlotType], focus: SlotType | None) -> Heard:
         candidates: dict[SlotType, list[Found]] = {}
         for tag in self.turn.understanding.slots:
             slots = self._by_entity.get(tag.name, [])
@@ -248,14 +257,15 @@ class Hearing:
         return slot if len(alike) == 1 else None
 
     def _pointed_at(self, found: Found, slots: Sequence[SlotType]) -> SlotType | None:
-        """The slot named beside the value: before it in 大人2人, but after it in "2 adults"."""
+        """The slot named beside the value, as in 大人2人, "2 adults", "until May 3" and 3日まで."""
         before, after = self._around(found)
-        before = re.sub(r"(?: (?:is|to|of|on|at)|[はがをの:、])? ?$", "", before)
+        ends = {len(before.rstrip()), len(_LINK.sub("", before))}
         last = self.turn.text[found.end - 1]
-        counter = last if last in COUNTERS else ""
-        ahead = [s for s in slots if any(before.endswith(word) for word in s.words)]
-        behind = [s for s in slots if s.named.match(counter or after.lstrip())]
-        sides = (ahead, behind) if self.turn.lang == "ja" else (behind, ahead)
+        following = last if last in COUNTERS and found.kind == "number" else after.lstrip()
+        ahead = [s for s in slots if any(word.end() in ends for word in s.named.finditer(before))]
+        behind = [s for s in slots if s.named.match(following)]
+        ahead_first = (self.turn.lang == "ja") == (found.kind == "number")
+        sides = (ahead, behind) if ahead_first else (behind, ahead)
         return next((side[0] for side in sides if len(side) == 1), None)
 
     def _choose(self, slot: SlotType, candidates: Collection[Found]) -> list[Found]:

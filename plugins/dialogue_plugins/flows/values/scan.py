@@ -28,10 +28,14 @@ def scan(folded: Folded, now: datetime) -> list[Found]:
         rivals = set(filter(None, owners[found.start : found.end]))
         if all(_is_other_reading(found, rival) for rival in rivals):
             owners[found.start : found.end] = [found] * (found.end - found.start)
-            ranged = _RANGE.search(text, max(found.start - 16, 0), found.start)
-            kept.append(found._replace(options=()) if ranged and found.kind != "number" else found)
+            kept.append(found)
         elif not found.options and not any(_covers(rival, found) for rival in rivals):
             kept.append(found)  # "Every" in "every Friday at 7" still makes the date unusable.
+    for index, found in enumerate(kept):
+        ranged = _RANGE.search(text, max(found.start - 16, 0), found.start)
+        start = ranged and owners[ranged.start()]  # In "May 3 to May 5" the 3 is a date's.
+        if ranged and found.kind != "number" and (not start or start.kind == "number"):
+            kept[index] = found._replace(options=())
     kept.sort(key=lambda found: found.start)
     return [Found(kind, *digits.span(start, end), options) for kind, start, end, options in kept]
 

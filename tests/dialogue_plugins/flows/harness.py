@@ -1,0 +1,81 @@
+"""Drives the real plugin with real tokens, while each test says what the understander made of it."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from dialogue import Catalog, Context, Event, Exchange, Label, Slot, Turn, Understanding
+from dialogue.stages import changed
+from dialogue_plugins.flows.plugin import FlowsPlugin
+from dialogue_plugins.flows.settings import FlowsSettings
+from dialogue_plugins.tokenizers.english import split_words
+from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseTokenizer
+
+MONDAY = datetime(2027, 1, 4, 9, tzinfo=ZoneInfo("Asia/Tokyo"))
+INTENTS = [
+    "greet",
+    "book",
+    "timer",
+    "weather",
+    "add",
+    "affirm",
+    "deny",
+    "cancel",
+    "chat",
+    "faq/営業",
+]
+CATALOG = Catalog(
+    labels={"intent": INTENTS, "act": ["question", "statement"]},
+    slots=["city", "item", "name", "number", "people", "time"],
+)
+split_japanese = JapaneseTokenizer(JapaneseSettings()).split
+
+
+class Talk:
+    def __init__(self, folder: Path, flows: str, actions: str = "", **settings) -> None:
+        (folder / "flows.toml").write_text(flows, encoding="utf-8")
+        (folder / "actions.py").write_text(actions, encoding="utf-8")
+        settings = FlowsSettings.model_validate(
+            {"timezone": "Asia/Tokyo", **settings}, context={"folder": folder}
+        )
+        self.plugin = FlowsPlugin(settings, Context("flows", ("ja", "en"), folder, folder))
+        self.plugin.start(CATALOG)
+        self.now = self._seen = MONDAY.timestamp()
+        self.lang = "en"
+        self.state, self.timers, self.history = {}, [], []
+        self.response = None
+
+    async def say(self, text, intent=None, confidence=0.95, *, runner_up=None, **labels):
+        """Without an intent the text is out of scope. `[3](people)` in it is a tagged slot."""
+        slots = []
+        while tag := re.search(r"\[(.+?)\]\((\w+)\)", text):
+            end = tag.start() + len(tag[1])
+            slots.append(Slot(name=tag[2], start=tag.start(), end=end, text=tag[1]))
+            text = text[: tag.start()] + tag[1] + text[tag.end() :]
+        self.lang = "ja" if re.search("[ぁ-鿿]", text) else "en" if len(text) > 2 else self.lang
+        best = Label(name=intent or "chat", confidence=confidence if intent else 0.2)
+        second = [Label(name=runner_up, confidence=0.95 - confidence)] if runner_up else []
+        others = {task: Label(name=name, confidence=1) for task, name in labels.items()}
+        understanding = Understanding(
+            in_scope=intent is not None,
+            labels={"intent": best, **others},
+            ranking={"intent": [best, *second]},
+            slots=slots,
+        )
+        tokens = split_japanese(text) if self.lang == "ja" else split_words(text)
+        idle, self._seen = self.now - self._seen, self.now
+        return await self._turn(text=text, tokens=tokens, understanding=understanding, idle=idle)
+
+    async def event(self, name, /, **data):
+        return await self._turn(event=Event(name=name, data=data), idle=self.now - self._seen)
+
+    async def _turn(self, **fields):
+        session = {"state": self.state, "timers": self.timers, "history": self.history[-8:]}
+        turn = Turn(lang=self.lang, now=self.now, **session, **fields)
+        self.response = await self.plugin.respond(turn)
+        if self.response:
+            self.state, self.timers = changed(turn, self.response)
+        text = self.response and self.response.text
+        self.history.append(Exchange(user=turn.text, bot=text or "(another responder)"))
+        return text

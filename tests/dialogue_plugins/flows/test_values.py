@@ -1,0 +1,196 @@
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dialogue import fold
+from dialogue_plugins.flows.formats import say_date, say_duration, say_time
+from dialogue_plugins.flows.values.scan import scan
+from tests.dialogue_plugins.flows.harness import MONDAY
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+
+
+def readings(text, kind, now=MONDAY):
+    """The options of each distinct value of that kind."""
+    found = scan(fold(text, punctuation=True), now)
+    return list(dict.fromkeys(each.options for each in found if each.kind == kind))
+
+
+def cases(table):
+    return [(text, value) for value, texts in table.items() for text in texts.split("|")]
+
+
+NUMBERS = {
+    25: "二十五|25|２５|twenty five|Twenty-Five|twentyfive|二 十 五|にじゅうご|25人です|二十五名様で",
+    1: "one|ひとり|一人です|一つ|just one person|one of us|ひとつください|one, please",
+    2: "ふたり|二人|two of us|ふたつ|大人二名|a table for two tonight|2.",
+    3: "さんにん|三|さん|3つ|みっつ|we are three",
+    4: "いや、4人で|よにん|四名|a table for 4 in the evening|party of four at night",
+    6: "half a dozen",
+    24: "two dozen",
+    105: "百五|a hundred and five|one hundred five",
+    1500: "千五百|1,500|fifteen hundred|one thousand five hundred|1千5百|1.5千",
+    2027: "二〇二七|二千二十七|two thousand and twenty seven",
+    35000: "3万5千|三万五千|3万5000円|3.5万|thirty five thousand|35 thousand",
+    120_300_000: "一億二千三十万|one hundred twenty million three hundred thousand",
+    234_567: "two hundred and thirty four thousand five hundred and sixty seven",
+    2.5: "2.5|two point five|two and a half|二点五|2½",
+    -5: "-5|minus five|マイナス五度",
+    0: "zero|零|ゼロ",
+}
+DURATIONS = {
+    300: "5分|五分間|５分のタイマー|ごふん|5 minutes|five mins|a 5-minute timer|5m|5min|in five minutes",
+    5400: "1時間半|一時間三十分|1.5時間|90分|an hour and a half|one and a half hours|1h30|1h 30m"
+    "|1 hour and 30 minutes|1 hour, 30 minutes|1½ hours|1 1/2 hours|1時間と30分|an hour thirty",
+    1800: "half an hour|a half hour|half hour|30分|半時間|1/2 hour|さんじゅっぷん|0.5 hours",
+    900: "a quarter of an hour|quarter of an hour|quarter hour|十五分",
+    2700: "three quarters of an hour|forty-five minutes",
+    150: "2分半|2分30秒|two and a half minutes|2 minutes 30|2 min 30 sec|two minutes and a half",
+    30: "a thirty second timer|三十秒|half a minute|30s",
+    22: "twenty two seconds",
+    60: "a minute|one minute|一分|いっぷん|one more minute",
+    600: "十分|じゅっぷん|10分後に",
+    43200: "半日|half a day",
+    259200: "3日間|three days",
+    1209600: "2週間|two weeks|a fortnight",
+}
+TIMES = {
+    "19:30": "19:30|19時半|明後日の夜7時半|午後七時三十分|7:30 pm|7.30pm|730pm|seven thirty p. m."
+    "|half past seven in the evening|tonight at 7:30|今晩7時半から|１９：３０|午後7:30|夜の7時30"
+    "|half seven tonight|nineteen thirty|tomorrow evening at seven thirty|at 1930|7-30 pm",
+    "18:15": "quarter past six pm|a quarter after 6 in the evening|夕方6時15分|fifteen past six pm",
+    "17:45": "quarter to six pm|夕方6時15分前|15 minutes to 6 in the evening|five forty five pm",
+    "07:05": "07:05|seven oh five am|朝7時5分|five past seven in the morning|7:05 A.M.",
+    "07:00": "7am|7 a.m.|朝の七時|seven o'clock in the morning|明日の朝7時に4人|7 o’clock tomorrow morning",
+    "12:00": "noon|12 noon|正午|昼の12時|12pm|午後12時|12時|midday|午後0時",
+    "00:00": "midnight|12am|夜12時|深夜0時|24時|午前零時",
+    "11:50": "ten to noon|ten to twelve",
+    "13:00": "昼の1時|1 in the afternoon|lunch at one|13時",
+    "02:00": "夜中の2時|深夜2時|2 at night",
+    "11:00": "in two hours|2時間後|two hours from now",
+    "08:30": "half an hour ago|30分前",
+}
+DATES = {
+    "2027-01-04": "today|今日|本日|tonight|きょう|this monday|今夜|the fourth|1月4日",
+    "2027-01-05": "tomorrow|明日|あした|あすの朝|Tuesday|火曜|tomorrow's|明日の火曜日|tomorrow, Tuesday",
+    "2027-01-06": "明後日の夜7時半|the day after tomorrow|あさって|in two days|2日後|wed",
+    "2027-01-07": "しあさって|three days from now",
+    "2027-01-03": "yesterday|昨日|last sunday|先週の日曜日",
+    "2027-01-08": "Friday|this Friday|金曜日|今週の金曜|今度の金曜|the 8th|8日|Friday the 8th|1月8日(金)"
+    "|Friday, January 8|this coming Friday|1月8日金曜日|on the eighth at seven",
+    "2027-01-11": "next Monday|来週の月曜|a week from today|in a week|一週間後|次の月曜日",
+    "2027-01-15": "来週の金曜|来週金曜日|Friday next week|next week on Friday|a week from Friday"
+    "|Friday the 15th|next Friday the 15th|今月の15日",
+    "2027-01-22": "再来週の金曜|the twenty second|二十二日|january twenty-second",
+    "2027-01-31": "月末|今月末|the end of the month",
+    "2027-02-01": "来月の1日|ついたち|the first of next month|2月1日|feb 1|the 1st",
+    "2027-02-02": "the second|February second|the second of February",
+    "2027-05-03": "the 3rd of May|May 3|May 3rd, 2027|3 May|may the third|五月三日|2027-05-03|2027/5/3"
+    "|5/3に|令和9年5月3日|2027年5月3日|for 4 May 3rd|third of may twenty twenty seven",
+    "2027-12-25": "12/25|25/12|Dec. 25|25 December|25/12/2027|12/25/27",
+    "2028-01-02": "January 2|来年の1月2日|jan 2 next year",
+    "2028-02-29": "February 29",
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "table"),
+    [("number", NUMBERS), ("duration", DURATIONS), ("time", TIMES), ("date", DATES)],
+)
+def test_a_value_is_read_however_it_is_said(kind, table):
+    wrong = {
+        text: readings(text, kind)
+        for text, value in cases(table)
+        if readings(text, kind) != [(value,)]
+    }
+    assert not wrong, wrong
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "options"),
+    [
+        ("quarter past six", "time", ("06:15", "18:15")),
+        ("7時半", "time", ("07:30", "19:30")),
+        ("good morning, I am coming at 7", "time", ("07:00", "19:00")),
+        ("next Friday", "date", ("2027-01-15", "2027-01-08")),
+        ("Monday", "date", ("2027-01-04", "2027-01-11")),
+        ("3/4", "date", ("2027-03-04", "2027-04-03")),
+    ],
+)
+def test_an_ambiguous_value_keeps_both_readings(text, kind, options):
+    assert readings(text, kind) == [options]
+
+
+UNUSABLE = {
+    "number": "千葉|一緒に|健一です|もう一度|もう1回|one moment|no one|the red one|六本木|一番近い|数十人"
+    "|3 or 4|3-4|3、4人|二三人|五十嵐|7時|5分|3rd|B12|090-1234-5678|someone|よ|いちご|たくさん",
+    "duration": "7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分|a few minutes|1月3日|十数分",
+    "time": "25時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時",
+    "date": "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th|32日"
+    "|Friday next month|来月の第二金曜|the first Friday of March|Friday after next|3日間|may I|3月"
+    "|the 3rd floor|the day before Friday|Tuesday or Wednesday|きょうと|the sun is up|the 5th in March",
+}
+
+
+def test_what_is_vague_impossible_or_no_value_is_not_guessed():
+    guessed = {
+        text: found
+        for text, kind in cases(UNUSABLE)
+        if len(found := readings(text, kind)) == 1 and found[0]
+    }
+    assert not guessed, guessed
+
+
+def test_several_values_keep_their_own_spans_in_the_original_text():
+    text = "ｱｼﾀ…明後日の 夜７時半 に 二十五 名"
+    found = scan(fold(text, punctuation=True), MONDAY)
+    assert [text[each.start : each.end] for each in found] == ["明後日", "夜７時半", "二十五 名"]
+
+
+def test_a_relative_time_counts_a_change_of_daylight_saving():
+    eve = datetime(2027, 3, 14, 1, tzinfo=ZoneInfo("America/New_York"))
+    assert readings("in two hours", "time", eve) == [("04:00",)]
+
+
+def kanji(number):
+    for size, name in (10**8, "億"), (10**4, "万"), (1000, "千"), (100, "百"), (10, "十"):
+        if number >= size:
+            count, rest = divmod(number, size)
+            return ("" if count == 1 and size < 10**4 else kanji(count)) + name + kanji(rest)
+    return " 一二三四五六七八九"[number].strip()
+
+
+@seeded
+@given(st.integers(1, 10**12 - 1))
+def test_every_number_in_kanji_is_read(number):
+    assert readings(f"{kanji(number)}個", "number") == [(number,)]
+
+
+@seeded
+@given(st.integers(1, 10**6), st.integers(0, 364), st.times(), st.sampled_from(["ja", "en"]))
+def test_what_the_bot_says_it_reads_back(seconds, days, time, lang):
+    day = MONDAY.date() + timedelta(days)
+    assert readings(say_duration(seconds, lang), "duration") == [(seconds,)]
+    assert readings(say_date(day, lang), "date") == [(day.isoformat(),)]
+    assert readings(say_time(time, lang), "time") == [(f"{time:%H:%M}",)]
+
+
+PIECES = [
+    *"0159 .,:/-½十百万点一二時分半日月末後曜金",
+    "one",
+    " hundred",
+    " and a half",
+    " pm",
+    "in ",
+]
+PIECES += [" weeks", "second", " may ", "th", "at ", "999999999", " point ", "٣", "㍻", "ご"]
+
+
+@settings(seeded, max_examples=1000)
+@given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
+def test_any_text_scans_to_spans_inside_it(text):
+    for found in scan(fold(text, punctuation=True), MONDAY):
+        assert 0 <= found.start <= found.end <= len(text)
