@@ -1,0 +1,1 @@
+"""Bridges between speech recognisers and a running bot."""
