@@ -1,0 +1,97 @@
+from contextlib import suppress
+from socket import SO_RCVBUF, SOL_SOCKET
+
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from dialogue_plugins.http.websocket import MOST_SUBSCRIPTIONS
+
+
+def test_wire_messages_cross_as_json(web):
+    socket = web.socket()
+    socket.send(text="5", final=False, id=1, session="s")
+    reply = socket.ask(text="5分", id=1, session="s")
+    assert (reply["type"], reply["session"], reply["id"]) == ("reply", "s", 1)
+    assert reply["understanding"]["slots"][0]["value"] == 300
+    assert socket.ask("event", name="arrived")["text"] == "event arrived"
+    assert socket.ask("reset")["type"] == "ack"
+
+
+def test_without_a_name_the_session_is_the_connection(web):
+    first, second = web.socket(), web.socket()
+    assert [s.ask(text="count")["text"] for s in (first, first, second)] == ["1", "2", "1"]
+
+
+def test_a_named_session_is_shared_with_rest_but_not_zeromq(web):
+    web.running.say("count")
+    assert web.say("count", sender="test") == "1"
+    assert web.socket().ask(text="count", session="test")["text"] == "2"
+    assert web.running.state("test") == {"count": 1}
+
+
+def test_a_streamed_reply_can_be_interrupted(web):
+    socket = web.socket()
+    assert socket.ask(text="hold", stream=True)["text"] == "held "
+    assert socket.ask(text="stop", interrupt=True)["code"] == "cancelled"
+    assert socket.receive()["text"] == "You said stop"
+
+
+def test_a_timer_that_fires_while_away_comes_with_the_next_subscription(web):
+    socket = web.socket()
+    socket.ask("subscribe", session="s")
+    socket.ask(text="remind", session="s")
+    web.running.advance(60)
+    assert socket.receive()["text"] == "event tea"
+
+    socket.ask(text="remind", session="s")
+    socket.connection.close()
+    web.say("a turn, by the end of which the bot has seen the socket close")
+    web.running.advance(60)
+    socket = web.socket()
+    socket.ask("subscribe", session="s")
+    assert socket.receive()["text"] == "event tea"
+
+
+def test_a_web_client_cannot_watch(web):
+    socket = web.socket()
+    assert socket.ask("subscribe", watch=True)["code"] == "refused"
+    web.running.say("private")
+    assert socket.ask(text="hi")["text"] == "You said hi"
+
+
+def test_subscriptions_are_limited(web):
+    socket = web.socket()
+    answers = [socket.ask("subscribe", session=str(n)) for n in range(MOST_SUBSCRIPTIONS + 1)]
+    assert [answer["type"] for answer in answers[-2:]] == ["ack", "error"]
+
+
+def test_each_bad_message_gets_an_error_and_the_socket_stays_open(web):
+    socket = web.socket()
+    for frame in ("", "{", "[]", b"\xff", '{"type": "nonsense"}', '{"session": 5}'):
+        socket.connection.send(frame)
+        assert socket.receive()["code"] == "bad_message"
+    error = socket.ask(text="a" * 1001, session="s", id="i")
+    assert (error["code"], error["session"], error["id"]) == ("too_large", "s", "i")
+    socket.send(text="a partial gets no answer", final=False, session=5)
+    assert socket.ask(text="hi")["type"] == "reply"
+
+
+def test_a_message_over_the_limit_closes_the_socket(start_web):
+    socket = start_web("body = 1024").socket()
+    with pytest.raises(ConnectionClosed, match="1009"):
+        socket.ask(text="a" * 2000)
+
+
+def test_a_client_that_never_reads_is_dropped(web, monkeypatch):
+    monkeypatch.setattr("dialogue_plugins.http.websocket.MOST_UNREAD", 10)
+    socket = web.socket(max_queue=1, close_timeout=0)
+    socket.connection.socket.setsockopt(SOL_SOCKET, SO_RCVBUF, 4096)
+    for _ in range(1000):  # 57 MB of replies, far more than the system buffers.
+        with suppress(ConnectionClosed):
+            for _ in range(3):
+                socket.send(text="long", id="same")
+        if "dialogue_websockets 0" in web.request("/metrics").body:
+            break
+    else:
+        pytest.fail("The socket was kept.")
+    assert web.say("hi") == "You said hi"
