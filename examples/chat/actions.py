@@ -8,25 +8,20 @@ from dialogue_plugins.flows import Call
 def add_items(call: Call) -> list[str]:
     """Adds what isn't on the list yet, and returns that."""
     kept = call.state.setdefault("list", [])
-    known = {plain(item) for item in kept}
-    added = [item for key, item in named_items(call).items() if key not in known]
-    kept.extend(added)
-    return added
+    before = len(kept)
+    for item in call.slots["item"]:
+        if plain(item) not in map(plain, kept):
+            kept.append(item)
+    return list(kept[before:])
 
 
 def remove_items(call: Call) -> list[str]:
     """Removes what was named, and returns those that were there."""
-    named = named_items(call)
+    named = {plain(item) for item in call.slots["item"]}
     kept = call.state.get("list", [])
     removed = [item for item in kept if plain(item) in named]
     call.state["list"] = [item for item in kept if item not in removed]
     return removed
-
-
-def named_items(call: Call) -> dict[str, str]:
-    """By plain spelling. `call.slots` has one value a slot, but "eggs and milk" names two."""
-    tagged = [slot.text for slot in call.turn.understanding.slots if slot.name == "item"]
-    return {plain(item): item for item in tagged or [call.slots["item"]]}
 
 
 def plain(item: str) -> str:
