@@ -148,7 +148,7 @@ def _from_cells(record: dict[str, Any], source: str) -> Example:
 def _from_json(record: dict[str, Any], source: str) -> Example:
     if "utt" in record:  # MASSIVE
         text = _string(record, "utt")
-        labels = {task: _string(record, task) for task in ("intent", "scenario") if task in record}
+        labels = _labels({task: record.get(task) for task in ("intent", "scenario")})
         slots = parse_massive(text, _string(record, "annot_utt"))
         return Example(text, _string(record, "locale"), labels, slots, None, source)
     text = _string(record, "text")
@@ -157,15 +157,15 @@ def _from_json(record: dict[str, Any], source: str) -> Example:
         slots = inline or None
     else:
         slots = _spans(record["slots"], text)
-    written = record.get("labels") or {}
+    labels = _labels(record.get("labels") or {})
+    response = _string(record, "response").strip() or None
+    return Example(text, _string(record, "lang"), labels, slots, response, source)
+
+
+def _labels(written: object) -> dict[str, str]:
     if not isinstance(written, dict):
         raise ValueError('`labels` must be an object such as {"intent": "greet"}')
-    labels = {task: label for task in written if (label := _string(written, task).strip())}
-    response = _string(record, "response").strip() or None
-    names = (span.name for span in slots or ())
-    # An escape such as \ud83d is half a character, which the tokenizers can't take.
-    "".join([text, response or "", *labels, *labels.values(), *names]).encode()
-    return Example(text, _string(record, "lang"), labels, slots, response, source)
+    return {task: label for task in written if (label := _string(written, task).strip())}
 
 
 def _string(record: dict[str, Any], key: str) -> str:
@@ -217,6 +217,9 @@ def _checked(example: Example, default_lang: str | None) -> Example:
             f"{text[:40]!r} has no label and no response. Fill one in (in JSON Lines: "
             '"labels": {"intent": "greet"}), or remove the row'
         )
+    # A JSON escape such as \ud83d is half a character, which no tokenizer can take.
+    names = [span.name for span in slots or ()]
+    "".join([text, response or "", *labels, *labels.values(), *names]).encode()
     lang = lang or default_lang or ""
     lang = language_code(lang) if lang else evident_language(text) or ""
     return Example(text, lang, labels, slots, response, source)

@@ -29,7 +29,7 @@ _USUAL_HEADERS = {
 }
 _GUESSES = {header: role for role, headers in _USUAL_HEADERS.items() for header in headers.split()}
 _NAME_LABELS = (
-    "{% for task, name in labels.items() %}{{ task }}: {{ name }}"
+    "{% for task in labels %}{{ task }}: {{ labels[task] }}"
     "{% if not loop.last %}, {% endif %}{% endfor %}"
 )
 

@@ -11,7 +11,7 @@ from dialogue_models.data.markup import mark_inline
 from dialogue_plugins.starter.draft import Draft, Toml
 from dialogue_plugins.starter.rasa.nlu import Nlu
 from dialogue_plugins.starter.rasa.project import Project
-from dialogue_plugins.starter.rasa.responses import Responses, as_template
+from dialogue_plugins.starter.rasa.responses import Responses, as_template, branching
 from dialogue_plugins.starter.rasa.slots import Slots
 from dialogue_plugins.starter.rasa.stories import Step, Stories
 
@@ -76,7 +76,10 @@ class _FlowWriter:
         self._slot_names = slot_names
         self._responses = Responses(project, slot_names)
         self._steps = list(Stories(project, slots).resolve())
-        self._endings = {form: self._ending(form) for form in slots.required}
+        self._endings = {
+            form: [action for step in self._last_steps(form) for action in step.actions]
+            for form in slots.required
+        }
         self._answered: set[str] = set()
 
     def rules(self) -> list[Toml]:
@@ -102,9 +105,15 @@ class _FlowWriter:
         ]
 
     def forms(self) -> dict[str, Toml]:
-        forms = {}
+        forms: dict[str, Toml] = {}
         for form, names in self._slots.required.items():
-            ending = self._effects(self._endings[form], "")
+            ending = self._ending(form)
+            following = ending.get("form")
+            while following in forms:
+                following = forms[following].get("form")
+            if following == form:
+                self._project.note("Forms that would start again as soon as they end", form)
+                ending = {"say": ending.get("say", "OK.")}
             if names:
                 forms[form] = ending | {"fields": {name: self._field(form, name) for name in names}}
         return forms
@@ -201,20 +210,40 @@ class _FlowWriter:
             effects["urgent"] = True
         if form:
             effects["form"] = form
-            if values := self._slots.triggered(form, intent):
-                effects["set"] = {name: repr(value) for name, value in values.items()}
+            # Rasa asks again only because the action that ends a form usually clears its slots.
+            cleared = any(action not in self._responses for action in self._endings[form])
+            values = {
+                name: "none"
+                for name in self._slots.required[form]
+                if cleared or self._slots.is_yes_or_no(name)
+            }
+            values |= {name: repr(v) for name, v in self._slots.triggered(form, intent).items()}
+            if values:
+                effects["set"] = values
         elif not effects.get("say"):
             effects["say"] = "OK."
         return effects
 
-    def _ending(self, form: str) -> list[str]:
-        """What follows the finished form. A form here has one ending."""
+    def _last_steps(self, form: str) -> list[Step]:
+        """What may follow the finished form, the narrowest first."""
         steps = [step for step in self._steps if step.trigger == form]
-        steps = [step for step in steps if step.is_rule] or steps
-        if len({tuple(step.actions) for step in steps}) > 1:
-            self._project.note("Form endings that depend on a slot (use {% if %} in `say`)", form)
-            return [f"the ending of {form}"]
-        return steps[0].actions if steps else []
+        return [step for step in steps if step.is_rule] or steps
+
+    def _ending(self, form: str) -> Toml:
+        steps = self._last_steps(form)
+        endings = [self._effects(step.actions, "") for step in steps] or [self._effects([], "")]
+        if all(ending == endings[0] for ending in endings):
+            return endings[0]
+        branches = []
+        for step, ending in zip(steps, endings, strict=True):
+            say = ending.get("say", "")
+            if len(ending) > 1 or not say or isinstance(say, list):
+                self._project.note(
+                    "All but the text of an ending that depends on a slot", step.source
+                )
+            test = " and ".join(step.tests) or "true"
+            branches.append((test, say[0] if isinstance(say, list) else say))
+        return {"say": branching(branches, "OK.")}
 
     def _field(self, form: str, name: str) -> Toml:
         for response in (f"utter_ask_{form}_{name}", f"utter_ask_{name}"):

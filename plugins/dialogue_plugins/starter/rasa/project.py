@@ -12,7 +12,7 @@ from dialogue_plugins.starter.rasa.nodes import Node, read_yaml
 _YAML = (".yml", ".yaml")
 _MAIN_SECTIONS = ("nlu", "rules", "stories", "intents", "responses", "slots", "forms")
 _SECTIONS = (*_MAIN_SECTIONS, "entities", "actions", "session_config", "language", "pipeline")
-_SIGN = re.compile(rf"^\W*({'|'.join(_MAIN_SECTIONS)})\W*:".encode(), re.MULTILINE)
+_SIGN = re.compile(rf"^\W{{0,4}}({'|'.join(_MAIN_SECTIONS)})\W?:".encode(), re.MULTILINE)
 _TESTS = "Tests (record conversation tests with /save in the console)"
 _NOT_SOURCES = ("__pycache__", "node_modules", "site-packages", "venv", "models", "results")
 _UNREAD = {

@@ -20,6 +20,12 @@ def as_template(text: str) -> str:
     return re.sub(r"\{(?=[{%#]|$)", "{{ '{' }}", text)
 
 
+def branching(branches: list[tuple[str, str]], otherwise: str) -> str:
+    """A template that is the first of these whose test holds."""
+    chain = "{% el".join(f"if {test} %}}{template}" for test, template in branches)
+    return f"{{% {chain}{{% else %}}{otherwise}{{% endif %}}"
+
+
 class Responses:
     def __init__(self, project: Project, slots: Collection[str]) -> None:
         self._project = project
@@ -81,8 +87,7 @@ class Responses:
                 self._add_data(data, key, variant[key], action)
         if not branches:
             return texts
-        chain = "{% el".join(f"if {test} %}}{text}" for test, text in branches)
-        return [f"{{% {chain}{{% else %}}{text}{{% endif %}}" for text in texts or [""]]
+        return [branching(branches, text) for text in texts or [""]]
 
     def _add_data(self, data: Toml, key: str, node: Node, action: str) -> None:
         if node and data.setdefault(key, node.value) != node.value:

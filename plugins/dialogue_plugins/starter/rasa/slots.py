@@ -109,7 +109,9 @@ class Slots:
         if dimension := next((entity for entity in entities if entity in extracted), None):
             slot |= _DUCKLING[dimension]
             if dimension == "time":
-                note('Times of day (the slot is a "date"; its type may also be "time")', name)
+                note('Times of day and periods (the slot is a "date", and may be a "time")', name)
+            elif slot["type"] == "number" and dimension in nlu.seen:
+                slot = {"pattern": [r"\d+(?:[.,]\d+)*"]}  # Examples add words: "the minimum".
         for value in node["values"].texts:
             nlu.add_synonyms(name, value, [])
         if tagged := [entity for entity in dict.fromkeys(entities) if entity in nlu.seen]:
@@ -141,7 +143,7 @@ class Slots:
         return slot | {"remember": True}
 
     def _intent_values(self, name: str, nlu: Nlu) -> Toml:
-        values = {}
+        values: Toml = {}
         for mapping in self._of_type(name, "from_intent"):
             value, intents = mapping["value"].value, mapping["intent"].texts
             # A yes or no in a slot such as `email` is a signal to a validation action.
@@ -178,7 +180,7 @@ class Slots:
                 self._project.note("Synonyms of a value that no entity or slot has", value)
 
     def _add_vocabulary(self, name: str, slot: Toml, nlu: Nlu, draft: Draft) -> None:
-        entries = []
+        entries: list[str] = []
         for source in self._sources(name):
             for value, synonyms in nlu.values.get(source, {}).items():
                 known = slot.setdefault("values", {}).get(value, [])

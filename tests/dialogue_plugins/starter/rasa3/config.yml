@@ -1,0 +1,6 @@
+language: en
+pipeline:
+- name: DucklingEntityExtractor
+  dimensions: [number]
+policies:
+- name: TEDPolicy
