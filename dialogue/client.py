@@ -5,7 +5,7 @@ import secrets
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack, get_args
+from typing import Any, Self, TypedDict, TypeVar, Unpack, get_args
 
 import msgpack
 import zmq
@@ -13,9 +13,11 @@ from zmq.utils.monitor import parse_monitor_message
 
 from dialogue.channel import Channel
 from dialogue.errors import UserError
-from dialogue.messages import Ack, Alternative, Answer, Delta, Error, Reply, Seen
+from dialogue.messages import Ack, Alternative, Answer, Delta, Error, Parsed, Reply, Seen
 from dialogue.threads import wait_for
 from dialogue.turn import Json
+
+A = TypeVar("A")
 
 _ANSWERS = {model.model_fields["type"].default: model for model in get_args(Answer)}
 _MOST_PUSHES = 1000
@@ -124,6 +126,10 @@ class AsyncClient:
     ) -> Reply:
         return await self._ask(Reply, {"type": "event", "name": name, "data": data, **options})
 
+    async def parse(self, text: str, lang: str | None = None) -> Parsed:
+        """What the text means, with no turn run and nothing stored."""
+        return await self._ask(Parsed, {"type": "parse", "text": text, "lang": lang})
+
     def partial(self, text: str, **options: Unpack[TurnOptions]) -> None:
         """Offer the hypothesis so far, or withdraw it with empty text. Never sent again."""
         message = {"type": "utterance", "final": False, "session": self.session, "text": text}
@@ -144,7 +150,7 @@ class AsyncClient:
     async def next_push(self) -> Reply | Error | Seen:
         return await self._pushes.get()
 
-    async def _ask(self, expected: type[Any], message: dict[str, Any]) -> Any:
+    async def _ask(self, expected: type[A], message: dict[str, Any]) -> A:
         answers = [answer async for answer in self._answers(message)]
         assert isinstance(answers[-1], expected)
         return answers[-1]
@@ -235,6 +241,9 @@ class Client:
 
     def event(self, name: str, data: Json | None = None, **options: Unpack[TurnOptions]) -> Reply:
         return wait_for(self._client.event(name, data, **options))
+
+    def parse(self, text: str, lang: str | None = None) -> Parsed:
+        return wait_for(self._client.parse(text, lang))
 
     def partial(self, text: str, **options: Unpack[TurnOptions]) -> None:
         wait_for(_call(self._client.partial, text, **options))

@@ -6,7 +6,16 @@ import msgpack
 from pydantic import BaseModel, ValidationError
 
 from dialogue.config import Limits
-from dialogue.messages import EventRequest, Id, Message, Refusal, Request, TurnRequest, Utterance
+from dialogue.messages import (
+    EventRequest,
+    Id,
+    Message,
+    Parse,
+    Refusal,
+    Request,
+    TurnRequest,
+    Utterance,
+)
 
 MAX_MESSAGE = 1 << 20
 MAX_DEPTH = 32
@@ -68,15 +77,11 @@ def parse_request(fields: dict[Any, Any], limits: Limits) -> Request:
         request: Request = _REQUESTS[kind].model_validate(given)
     except ValidationError as error:
         raise Refusal("bad_message", _explain(error)) from None
+    if isinstance(request, Utterance | Parse):
+        _check_text(request.text, limits, may_be_empty=given.get("final") is False)
     if isinstance(request, Utterance):
-        longest = max(len(heard.text) for heard in (request, *request.alternatives))
-        if longest > limits.utterance:
-            raise Refusal(
-                "too_large",
-                f"The utterance has {longest} characters; the limit is {limits.utterance}.",
-            )
-        if request.final and not request.text.strip():
-            raise Refusal("empty", "The utterance is empty.")
+        for alternative in request.alternatives:
+            _check_text(alternative.text, limits, may_be_empty=True)
     return request
 
 
@@ -100,6 +105,16 @@ def too_deep(value: Any) -> bool:
         if not level:
             return False
     return True
+
+
+def _check_text(text: str, limits: Limits, *, may_be_empty: bool) -> None:
+    if len(text) > limits.utterance:
+        raise Refusal(
+            "too_large",
+            f"The utterance has {len(text)} characters; the limit is {limits.utterance}.",
+        )
+    if not may_be_empty and not text.strip():
+        raise Refusal("empty", "The utterance is empty.")
 
 
 def _check_free_form(key: str, value: Any, limits: Limits) -> None:

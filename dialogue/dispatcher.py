@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -29,6 +30,10 @@ class PluginFailure(Exception):
     def __init__(self, summary: str, detail: str = "") -> None:
         super().__init__(summary)
         self.detail = detail
+
+
+class _HostGone(PluginFailure):
+    pass
 
 
 class Hello(BaseModel):
@@ -78,7 +83,7 @@ class Link:
         try:
             wanted = {k: v for k, v in arguments.items() if k in self.hello.hooks[hook]}
             if not self._send("call", number, hook, wanted):
-                raise PluginFailure("couldn't be sent to its host")
+                raise (_HostGone if self.closed else PluginFailure)("couldn't reach its host")
             result = await call.result
         except BaseException:
             self._send("stop", number)
@@ -145,6 +150,7 @@ class Pool:
         self.catalog = Catalog()
         self.restarts = 0
         self._links: list[Link] = []
+        self._calls = Counter[str]()
         self._coming = 0
         self._changed = asyncio.Event()
 
@@ -170,10 +176,13 @@ class Pool:
         self._changed.set()
 
     async def call(self, hook: str, on_delta: OnDelta | None = None, /, **arguments: Any) -> Any:
-        links = self.links or await self._wait_for_links()
-        link = min(links, key=lambda link: len(link.calls))
-        links.append(links.pop(links.index(link)))
-        return await link.call(hook, arguments, self.table.timeout, on_delta)
+        while True:
+            links = self.links or await self._wait_for_links()
+            self._calls[hook] += 1
+            first = self._calls[hook] % len(links)
+            link = min(links[first:] + links[:first], key=lambda link: len(link.calls))
+            with suppress(_HostGone):  # The call never left, so another host can safely take it.
+                return await link.call(hook, arguments, self.table.timeout, on_delta)
 
     async def _wait_for_links(self) -> list[Link]:
         with suppress(TimeoutError):

@@ -83,7 +83,8 @@ class Host:
             if hook == "respond" and isinstance(result, Iterator | AsyncIterator):
                 result = await self._stream(call, result)
             try:
-                self._send("result", call, result)
+                # Unpacked as well, since some values, such as integer keys, fail only then.
+                self._send("result", call, msgpack.unpackb(pack(result)))
             except (TypeError, ValueError, OverflowError) as error:
                 self._send("raised", call, "returned something that isn't JSON", repr(error))
         except BaseException as error:  # Even a plugin's sys.exit() costs only its turn.

@@ -1,6 +1,7 @@
 """Logs go to stderr, and leave out what users said unless the config asks for it."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -37,6 +38,14 @@ def configure_logs(settings: Log) -> None:
             *render,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(settings.level),
-        # Looked up each time, since the console redirects stderr above its prompt.
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
     )
+
+
+class _Stderr:
+    def write(self, line: str) -> None:
+        # Looked up each time, since the console redirects it. A full disk mustn't fail a turn.
+        with suppress(OSError):
+            print(line.rstrip(), file=sys.stderr, flush=True)
+
+    debug = info = warning = error = exception = critical = write

@@ -16,6 +16,8 @@ from dialogue.messages import (
     Ack,
     Cancel,
     EventRequest,
+    Parse,
+    Parsed,
     Refusal,
     Reply,
     Reset,
@@ -43,6 +45,8 @@ class Loop:
     async def run(self, job: Job) -> dict[str, Any] | None:
         """Do the job, and return its answer once everything that it changed is saved."""
         request = job.request
+        if isinstance(request, Parse):
+            return await self._parse(request)
         async with self._store.hold(job.key) as held:
             session = await held.load()
             if isinstance(request, TurnRequest):
@@ -55,6 +59,14 @@ class Loop:
             elif isinstance(request, Cancel):
                 await self._keep_delivered(request.delivered, held, session)
             return to_wire(Ack(session=request.session, id=request.id))
+
+    async def _parse(self, request: Parse) -> dict[str, Any]:
+        with self.crew.in_use() as crew:
+            stages = Stages(crew)
+            question = Question.of(request.text, request.lang, crew.config.languages, None)
+            heard = await stages.understand(question)
+        parsed = Parsed(session=request.session, id=request.id, errors=stages.errors, **vars(heard))
+        return to_wire(parsed)
 
     async def _turn_once(
         self, job: Job, request: TurnRequest, held: HeldSession, session: Session

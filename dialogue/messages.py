@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from dialogue.turn import Event, Json, Understanding
+from dialogue.turn import Event, Json, Token, Understanding
 
 PROTOCOL_VERSION = 1
 
@@ -92,6 +92,23 @@ class Subscribe(Message):
     """Also ask for a `seen` copy of what other clients say and are told."""
 
 
+class Parse(Message):
+    """Ask what a text means, without running a turn or storing anything."""
+
+    type: Literal["parse"] = "parse"
+    text: str
+    lang: Annotated[str, Field(max_length=35)] | None = None
+
+
+class Parsed(Message):
+    type: Literal["parsed"] = "parsed"
+    lang: str
+    tokens: Annotated[list[Token], Field(strict=False)]
+    """Each is [text, start, end, normal form, reading]."""
+    understanding: Understanding
+    errors: list[str] = []
+
+
 class Reply(Message):
     type: Literal["reply"] = "reply"
     text: str
@@ -134,8 +151,8 @@ class Seen(Message):
     message: Annotated[Utterance | Reply | Error, Field(discriminator="type")]
 
 
-Request = Utterance | EventRequest | Cancel | Reset | Subscribe
-Answer = Reply | Delta | Ack | Error | Seen
+Request = Utterance | EventRequest | Cancel | Reset | Subscribe | Parse
+Answer = Reply | Parsed | Delta | Ack | Error | Seen
 
 
 class Refusal(Exception):

@@ -14,6 +14,7 @@ from dialogue.loop import Loop
 from dialogue.messages import (
     Ack,
     Cancel,
+    Parse,
     Refusal,
     Request,
     Subscribe,
@@ -82,6 +83,9 @@ class Server:
                 loop.audience.watch(peer, everyone=peer.channel is self.private)
             self.queues.wake(key, limits)
             self._acknowledge(peer, request)
+        elif isinstance(request, Parse):
+            # In a queue of its own, which no session's name can equal.
+            self.queues.submit(Job(f"\n{id(job)}", request, [peer]), limits)
         elif isinstance(request, Cancel):
             self.queues.cancel(key)
             if request.delivered is not None:

@@ -1,0 +1,22 @@
+import pytest
+
+from tests.bots import puppet_config
+
+
+@pytest.fixture
+def long(request):
+    """Whether to run at full length, and to check the figures that depend on a quiet machine."""
+    return request.config.getoption("--long")
+
+
+@pytest.fixture
+def write_config(tmp_path):
+    """Writes the puppet's config. Afterwards, checks that none of its actions ran twice."""
+
+    def write(**options):
+        (tmp_path / "bot.toml").write_text(puppet_config(**options))
+        return tmp_path / "bot.toml"
+
+    yield write
+    actions = (tmp_path / "actions").read_text().splitlines()
+    assert len(actions) == len(set(actions)) > 0
