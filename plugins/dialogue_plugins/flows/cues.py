@@ -23,28 +23,30 @@ def _finder(words: set[str]) -> re.Pattern[str]:
 
 _YES = _words(
     """yes yeah yea yep yup y sure ok okay alright all_right right correct exactly absolutely
-    definitely certainly of_course confirm confirmed go_ahead do_it book_it please_do no_problem
-    why_not
-    はい ええ うん そうです そうだ そうそう その通り もちろん オーケー オッケー おっけー 了解 合ってます
-    合っています あってます あっています 合ってる あってる 間違いありません 間違いない まちがいない 確定"""
+    definitely certainly of_course confirm confirmed go_ahead do_it book_it please_do
+    no_problem why_not
+    はい ええ うん そうです そうだ そうそう その通り もちろん オーケー オッケー おっけー
+    了解 合ってます 合っています あってます あっています 合ってる あってる 間違いありません
+    間違いない まちがいない 確定"""
 )
 # These accept a proposal, but to "would you like…?" they may as well decline.
 _FINE = _words(
     """fine good great perfect works thats_it
-    いいです いいよ 良いです よいです よろしいです 大丈夫 だいじょうぶ 問題ない 問題ありません それで
-    それでいい お願い おねがい よろしく 頼む"""
+    いいです いいよ 良いです よいです よろしいです 大丈夫 だいじょうぶ 問題ない
+    問題ありません それで それでいい お願い おねがい よろしく 頼む"""
 )
 _NO = _words(
     """no nope nah n wrong incorrect not_right not_correct not_quite not_really not_ok not_okay
     not_good no_good isnt_right none nothing neither no_way
-    いいえ いえ いや ううん 違う 違い ちがう ちがい 間違って 間違い だめ ダメ 駄目 ノー 合ってない
-    合ってません ない なし 無し ありません いらない いりません 要りません どちらでもない どっちでもない"""
+    いいえ いえ いや ううん 違う 違い ちがう ちがい 間違って 間違い だめ ダメ 駄目 ノー
+    合ってない 合ってません ない なし 無し ありません いらない いりません 要りません
+    どちらでもない どっちでもない"""
 )
 _CANCEL = _words(
     """cancel stop quit abort never_mind nevermind forget_it forget_about_it forget_that
     changed_my_mind dont_bother scrap_that
-    キャンセル きゃんせる やめ 止め 中止 取り消 取消 取りやめ もういい やっぱりいい やっぱいい ストップ
-    やっぱり結構 もう結構"""
+    キャンセル きゃんせる やめ 止め 中止 取り消 取消 取りやめ もういい やっぱりいい
+    やっぱいい ストップ やっぱり結構 もう結構"""
 )
 _WAIT = _words(
     """um umm uh er erm hmm hm wait hold_on hang_on a_moment one_moment wait_a_minute one_sec
@@ -53,19 +55,20 @@ _WAIT = _words(
 )
 _CORRECTING = _words(
     """no nope not actually sorry instead rather change meant mean oops make_it make_that but
-    いや いいえ いえ 違 ちが やっぱ やはり 変更 変え 訂正 じゃなく ではなく でなく 間違 ごめん すみません"""
+    いや いいえ いえ 違 ちが やっぱ やはり 変更 変え 訂正 じゃなく ではなく でなく 間違
+    ごめん すみません"""
 )
 _FILLERS = _words(
-    """a an the it its is that thats this i im id ill we were well us of for at on in to be will
-    would like want lets let do go with make just only please thanks thank_you and then so oh about
-    around maybe say think there are should can could you how need me my party table total all
-    from now later sounds looks very much long people person persons guests altogether possible if
-    morning afternoon evening night am pm one ones dont
-    で です ですね でお願いします します いたします して ください 下さい に にして は が を の と も よ ね な
-    か だ だよ かな けど ます ません ました る た て たい おく おきます とく ときます す し いる います
-    じゃあ じゃ では それ これ あ あー え り さい なさい くらい ぐらい 頃 ごろ ほど から 後 様 さま 全部
-    合計 だけ いい 予定 希望 ちょっと 少々 特に 全然 どうも ありがとう ございます ほう 方 結構
-    午前 午後 朝 昼 夕方 夜 晩"""
+    """a an the it its is that thats this i im id ill we were well us of for at on in to be
+    will would like want lets let do go with make just only please thanks thank_you and then
+    so oh about around maybe say think there are should can could you how need me my party
+    table total all from now later sounds looks very much long people person persons guests
+    altogether possible if morning afternoon evening night am pm one ones dont
+    で です ですね でお願いします します いたします して ください 下さい に にして は が を
+    の と も よ ね な か だ だよ かな けど ます ません ました る た て たい おく おきます
+    とく ときます す し いる います じゃあ じゃ では それ これ あ あー え り さい なさい
+    くらい ぐらい 頃 ごろ ほど から 後 様 さま 全部 合計 だけ いい 予定 希望 ちょっと 少々
+    特に 全然 どうも ありがとう ございます ほう 方 結構 午前 午後 朝 昼 夕方 夜 晩"""
 )
 _VERDICTS: dict[Verdict, set[str]] = {"cancel": _CANCEL, "no": _NO, "yes": _YES, "wait": _WAIT}
 _SMALL_WORD = _finder(_YES | _FINE | _NO | _CANCEL | _WAIT | _CORRECTING | _FILLERS)
@@ -83,17 +86,18 @@ _DONT_KNOW = re.compile(
 )
 _FIRST = re.compile(r"first|1st|former|前者|最初|はじめ|前|[1一](?:つ目|番目?)?|ひとつ目")
 _SECOND = re.compile(
-    r"second|2nd|latter|last|two|後者|最後|あと|後ろ?|[2二](?:つ目|番目?)?|ふたつ目"
+    r"second|2nd|latter|last|two|後者|最後|あと|後ろ?|(?:[2二]|ふた)(?:つ目|番目?)?"
 )
 _ABOUT_A_PLACE = re.compile(
-    r"\b(?:the|one|number|option|please)\b| |の?(?:方|ほう)|です|で?お願いします|で"
+    r"\b(?:the|one|number|option|please)\b| |の?(?:方|ほう)|です|お願いします|で"
 )
 
 # Around a free-text answer. These are matched with punctuation kept.
 _LEAD_IN = re.compile(
-    r"(?:(?:no|yes|ok|oh|um|uh|well|sorry|actually|いや|いえ|いいえ|はい|あ|えーと|えっと)[,、.。] ?"
+    r"(?:(?:no|yes|ok|oh|um|uh|well|sorry|actually|いや|いい?え|はい|あ|えーと|えっと)[,、.。] ?"
     r"|えーと|えっと|じゃあ|やっぱり)*"
-    r"(?:(?P<named>(?:(?:my|the) name(?: is|['’]?s)|call me|(?:put it |it['’]?s )?under(?: the name)?) "
+    r"(?:(?P<named>(?:(?:my|the) name(?: is|['’]?s)|call me"
+    r"|(?:(?:you can )?put it |it['’]?s )?under(?: the name)?) "
     r"|(?:私の)?名前は、?)|(?:it['’]?s|it is|i['’]?m|i am|this is) |(?:私|僕|わたし)は、?)?"
 )
 _TAIL = re.compile(

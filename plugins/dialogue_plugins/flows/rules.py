@@ -144,16 +144,17 @@ async def _decide(scene: Scene, undecided: Undecided) -> Response | None:
     book, turn, words = scene.book, scene.turn, scene.hearing.words
     place = cues.chosen_place(words)
     core = cues.chosen_words(words)
+    verdict = cues.verdict(words, proposal=False)
     titles = [[fold(title).text for title in each] for each in undecided.titles]
     named = [index for index, each in enumerate(titles) if core in each or words in each] or [
         index
         for index, each in enumerate(titles)
-        if any(core in title for title in each) and not cues.only_small_words(core)
+        if any(core in title for title in each) and len(core) > 1 and not verdict
     ]
     label = turn.label(book.settings.task)
     if place is None and len(named) == 1:
         place = named[0]
-    elif place is None and cues.verdict(words, proposal=False) in ("no", "cancel"):
+    elif place is None and verdict in ("no", "cancel"):
         scene.say_phrase("cancelled")
         return scene.response()
     elif place is None and label in undecided.intents and not turn.understanding.slots:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -65,8 +66,12 @@ class Hearing:
         self._by_entity = by_entity
 
     @cached_property
+    def _unpunctuated(self) -> Folded:
+        return fold(self.turn.text)
+
+    @property
     def words(self) -> str:
-        return fold(self.turn.text).text
+        return self._unpunctuated.text
 
     @cached_property
     def folded(self) -> Folded:
@@ -86,7 +91,8 @@ class Hearing:
             return {focus.name: answer}
         taken = self._tagged(wanted, focus)
         for slot in wanted:  # "Change the time to 8" isn't about eight people.
-            named = [f for f in self._from_numbers(slot) if self._pointed_at(f, wanted) is slot]
+            numbers = self._from_numbers(slot) if slot.named.search(self.words) else []
+            named = [found for found in numbers if self._pointed_at(found, wanted) is slot]
             if chosen := self._choose(slot, named):
                 taken = {
                     name: each for name, each in taken.items() if each[0][1:3] != chosen[0][1:3]
@@ -107,10 +113,11 @@ class Hearing:
 
     def says_only(self, founds: Iterable[Found], slots: Iterable[SlotType] = ()) -> bool:
         """Whether the utterance is these values, the slots' names and small words."""
-        rest = list(self.turn.text)
+        rest, starts = list(self.words), self._unpunctuated.starts
         for found in [*founds, *self._rejected]:
-            rest[found.start : found.end] = " " * (found.end - found.start)
-        text = fold("".join(rest)).text
+            first, last = bisect_left(starts, found.start), bisect_left(starts, found.end)
+            rest[first:last] = " " * (last - first)
+        text = "".join(rest)
         for slot in () if cues.only_small_words(text) else slots:
             text = slot.named.sub(" ", text)
         return cues.only_small_words(text)

@@ -1,4 +1,4 @@
-"""Drives the real plugin with real tokens, while each test says what the understander made of it."""
+"""Drives the real plugin with real tokens. Each test says what the understander made of them."""
 
 import re
 from datetime import datetime

@@ -126,7 +126,8 @@ async def test_a_confirmation_takes_yes_no_and_cancel_in_both_languages(talk):
     change = talk.plugin._book.phrases["change"]
     expected = {
         "Booked.": "yes|Yes, please.|yep that's right|OK|sounds good|go ahead|that's fine|はい|うん"
-        "|はい、お願いします|それでいいです|大丈夫です|間違いありません|お願いします|ええ、合ってます"
+        "|はい、お願いします|それでいいです|大丈夫です|間違いありません|お願いします"
+        "|ええ、合ってます"
         "|yes, 3 people|はい、3人で|no problem|問題ないです|それで結構です",
         change["*"][0]: "no|No, that's wrong.|not quite|that's not right|that is not fine|nope",
         change["ja"][
@@ -141,8 +142,10 @@ async def test_a_confirmation_takes_yes_no_and_cancel_in_both_languages(talk):
 
 async def test_a_correction_changes_one_value_and_confirms_again(talk):
     expected = {
-        "4 2027-01-05 19:00 Sato?": "いや、4人で|no, four people|make it 4|3人じゃなくて4人|4, not 3"
-        "|yes but for four|not 3 people, 4|change it from 3 to 4|人数を4人に変更|3人から4人に変更して"
+        "4 2027-01-05 19:00 Sato?": "いや、4人で|no, four people|make it 4|3人じゃなくて4人"
+        "|4, not 3"
+        "|yes but for four|not 3 people, 4|change it from 3 to 4|人数を4人に変更"
+        "|3人から4人に変更して"
         "|sorry, there will be four of us",
         "3 2027-01-05 20:00 Sato?": "no, at 8|やっぱり8時で|8pm instead of 7pm|7時ではなく8時です"
         "|change the time to 8|can you make it 8pm?|change it from 7pm to 8pm",
@@ -174,8 +177,10 @@ async def test_after_a_no_the_user_can_name_the_field_and_a_yes_does_not_finish(
 
 async def test_free_text_loses_its_polite_frame(talk):
     expected = {
-        "3 2027-01-05 19:00 田中?": "田中|田中です。|田中と申します|えーと、田中でお願いします|名前は田中です",
-        "3 2027-01-05 19:00 Ann Lee?": "Ann Lee|It's Ann Lee, thanks|my name is Ann Lee.|I'm Ann Lee",
+        "3 2027-01-05 19:00 田中?": "田中|田中です。|田中と申します|えーと、田中でお願いします"
+        "|名前は田中です",
+        "3 2027-01-05 19:00 Ann Lee?": "Ann Lee|It's Ann Lee, thanks|my name is Ann Lee."
+        "|I'm Ann Lee",
         "4 2027-01-05 19:00 田中?": "田中です、4人で",
         "3 2027-01-05 19:00 Will?": "Will",
         "3 2027-01-05 19:00 Do Yun?": "Do Yun",

@@ -24,7 +24,8 @@ def cases(table):
 
 
 NUMBERS = {
-    25: "二十五|25|２５|twenty five|Twenty-Five|twentyfive|二 十 五|にじゅうご|25人です|二十五名様で",
+    25: "二十五|25|２５|twenty five|Twenty-Five|twentyfive|二 十 五|にじゅうご|25人です"
+    "|二十五名様で",
     1: "one|ひとり|一人です|一つ|just one person|one of us|ひとつください|one, please",
     2: "ふたり|二人|two of us|ふたつ|大人二名|a table for two tonight|2.",
     3: "さんにん|三|さん|3つ|みっつ|we are three",
@@ -42,7 +43,8 @@ NUMBERS = {
     0: "zero|零|ゼロ",
 }
 DURATIONS = {
-    300: "5分|五分間|５分のタイマー|ごふん|5 minutes|five mins|a 5-minute timer|5m|5min|in five minutes",
+    300: "5分|五分間|５分のタイマー|ごふん|5 minutes|five mins|a 5-minute timer|5m|5min"
+    "|in five minutes",
     5400: "1時間半|一時間三十分|1.5時間|90分|an hour and a half|one and a half hours|1h30|1h 30m"
     "|1 hour and 30 minutes|1 hour, 30 minutes|1½ hours|1 1/2 hours|1時間と30分|an hour thirty",
     1800: "half an hour|a half hour|half hour|30分|半時間|1/2 hour|さんじゅっぷん|0.5 hours",
@@ -64,7 +66,8 @@ TIMES = {
     "18:15": "quarter past six pm|a quarter after 6 in the evening|夕方6時15分|fifteen past six pm",
     "17:45": "quarter to six pm|夕方6時15分前|15 minutes to 6 in the evening|five forty five pm",
     "07:05": "07:05|seven oh five am|朝7時5分|five past seven in the morning|7:05 A.M.",
-    "07:00": "7am|7 a.m.|朝の七時|seven o'clock in the morning|明日の朝7時に4人|7 o’clock tomorrow morning",
+    "07:00": "7am|7 a.m.|朝の七時|seven o'clock in the morning|明日の朝7時に4人"
+    "|7 o’clock tomorrow morning",
     "12:00": "noon|12 noon|正午|昼の12時|12pm|午後12時|12時|midday|午後0時",
     "00:00": "midnight|12am|夜12時|深夜0時|24時|午前零時",
     "11:50": "ten to noon|ten to twelve",
@@ -75,11 +78,13 @@ TIMES = {
 }
 DATES = {
     "2027-01-04": "today|今日|本日|tonight|きょう|this monday|今夜|the fourth|1月4日",
-    "2027-01-05": "tomorrow|明日|あした|あすの朝|Tuesday|火曜|tomorrow's|明日の火曜日|tomorrow, Tuesday",
+    "2027-01-05": "tomorrow|明日|あした|あすの朝|Tuesday|火曜|tomorrow's|明日の火曜日"
+    "|tomorrow, Tuesday",
     "2027-01-06": "明後日の夜7時半|the day after tomorrow|あさって|in two days|2日後|wed",
     "2027-01-07": "しあさって|three days from now",
     "2027-01-03": "yesterday|昨日|last sunday|先週の日曜日",
-    "2027-01-08": "Friday|this Friday|金曜日|今週の金曜|今度の金曜|the 8th|8日|Friday the 8th|1月8日(金)"
+    "2027-01-08": "Friday|this Friday|金曜日|今週の金曜|今度の金曜|the 8th|8日|Friday the 8th"
+    "|1月8日(金)"
     "|Friday, January 8|this coming Friday|1月8日金曜日|on the eighth at seven",
     "2027-01-11": "next Monday|来週の月曜|a week from today|in a week|一週間後|次の月曜日",
     "2027-01-15": "来週の金曜|来週金曜日|Friday next week|next week on Friday|a week from Friday"
@@ -88,7 +93,8 @@ DATES = {
     "2027-01-31": "月末|今月末|the end of the month",
     "2027-02-01": "来月の1日|ついたち|the first of next month|2月1日|feb 1|the 1st",
     "2027-02-02": "the second|February second|the second of February",
-    "2027-05-03": "the 3rd of May|May 3|May 3rd, 2027|3 May|may the third|五月三日|2027-05-03|2027/5/3"
+    "2027-05-03": "the 3rd of May|May 3|May 3rd, 2027|3 May|may the third|五月三日|2027-05-03"
+    "|2027/5/3"
     "|5/3に|令和9年5月3日|2027年5月3日|for 4 May 3rd|third of may twenty twenty seven",
     "2027-12-25": "12/25|25/12|Dec. 25|25 December|25/12/2027|12/25/27",
     "2028-01-02": "January 2|来年の1月2日|jan 2 next year",
@@ -125,13 +131,17 @@ def test_an_ambiguous_value_keeps_both_readings(text, kind, options):
 
 
 UNUSABLE = {
-    "number": "千葉|一緒に|健一です|もう一度|もう1回|one moment|no one|the red one|六本木|一番近い|数十人"
+    "number": "千葉|一緒に|健一です|もう一度|もう1回|one moment|no one|the red one|六本木"
+    "|一番近い|数十人"
     "|3 or 4|3-4|3、4人|二三人|五十嵐|7時|5分|3rd|B12|090-1234-5678|someone|よ|いちご|たくさん",
-    "duration": "7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分|a few minutes|1月3日|十数分",
+    "duration": "7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分|a few minutes|1月3日"
+    "|十数分",
     "time": "25時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時",
-    "date": "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th|32日"
+    "date": "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th"
+    "|32日"
     "|Friday next month|来月の第二金曜|the first Friday of March|Friday after next|3日間|may I|3月"
-    "|the 3rd floor|the day before Friday|Tuesday or Wednesday|きょうと|the sun is up|the 5th in March",
+    "|the 3rd floor|the day before Friday|Tuesday or Wednesday|きょうと|the sun is up"
+    "|the 5th in March",
 }
 
 

@@ -21,7 +21,8 @@ _DAYS_AWAY = {
     r"明[々明]後日|しあさって": 3,
     r"tomm?orr?ow|tmrw?|明日|あした|あす(?=$|[のにはで\W])|明[朝晩]": 1,
     r"yesterday|last night|昨[日夜晩]|きのう": -1,
-    r"today|tonight|this (?:morning|afternoon|evening)|[今本]日|今[夜晩朝]|きょう(?![とみだりしか])": 0,
+    r"today|tonight|this (?:morning|afternoon|evening)|[今本]日(?!から\d+[日週]間?後)|今[夜晩朝]"
+    r"|きょう(?![とみだりしか])": 0,
 }
 _STEPS = {"this": 0, "今": 0, "next": 1, "来": 1, "再来": 2, "last": -1, "先": -1, "先々": -2}
 _STEPS |= {"去": -1, "昨": -1}
@@ -173,7 +174,8 @@ _RESOLVERS: dict[str, Callable[[Parts, date], list[date]]] = {
     r"(?<![\d/])(?P<month>\d\d?)/(?P<day>\d\d?)(?:/(?P<year>\d{4}|\d\d))?(?![\d/])": _by_slashes,
     rf"(?:\bthe |\bon |^|(?<=day )|(?<=, ))(?P<day>{_ORDINAL})"
     r"(?: (?:of )?(?P<months>this|next|last) month\b"
-    r"|(?=$|[,.!?]| (?:at|for|in|around|or|please|instead|then|works|is|would|if|to)\b))": _by_day,
+    r"|(?=$|[,.!?]| (?:at|for|in|around|or|and|with|from|by|as|if|to|i|we|is|was|would|will"
+    r"|please|thanks|instead|then|works|sounds|suits)\b))": _by_day,
     r"\b(?:end|last day) of (?:the|(?P<months>this|next|last)) (?P<end>month)\b": _by_day,
     rf"(?:(?P<months>再来|[今来先])月の?|月(?=末)|(?!末)){_JA_DAY}": _by_day,
 }

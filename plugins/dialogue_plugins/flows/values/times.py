@@ -25,7 +25,7 @@ _PREFIX = r"(?:(?P<period>午[前後]|ごぜん|ごご|[早]?朝|お?昼|夕方|
 _PATTERNS = [
     re.compile(pattern, re.ASCII)
     for pattern in (
-        rf"(?<!from )\b(?:a )?(?P<offset>half|quarter|\d\d? min(?:ute)?s?|5|10|20|25|\d\d?(?= past))"
+        r"(?<!from )\b(?:a )?(?P<offset>half|quarter|\d\d?(?: min(?:ute)?s?|(?= past))|5|10|2[05])"
         rf"[ -](?:past|after|(?P<before>to|till?|before))[ -]{_NAMED}(?:{_CLOCK})?"
         rf"(?:{_SUFFIX}|{_END})",
         rf"\b(?P<offset>half) {_HOUR}(?:{_SUFFIX}|{_END})",
@@ -53,6 +53,8 @@ def find_times(text: str) -> Iterator[Found]:
             minutes = _OFFSETS.get(offset) or int(re.sub(r"\D", "", offset) or 0)
             minutes = -minutes if parts.get("before") else minutes + int(parts.get("minute") or 0)
             period = period_in(parts.get("period") or text)
+            if period == "am" and not parts.get("period"):  # 午前10時から12時 ends at noon.
+                period = "morning"
             yield Found("time", *match.span(), clock_times(parts["hour"], minutes, period))
 
 
@@ -77,8 +79,10 @@ def _hours(hour: int, period: str | None, *, padded: bool) -> list[int]:
     if hour > 12:
         return [hour] if hour <= 24 else []
     match period:
-        case "am" | "morning":
+        case "am":
             return [hour % 12]
+        case "morning":
+            return [hour]
         case "pm":
             return [hour % 12 + 12]
         case "midday" if hour % 12 <= 5 or hour >= 10:
