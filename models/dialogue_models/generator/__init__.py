@@ -1,0 +1,1 @@
+"""A GRU Seq2Seq with Luong attention that writes small-talk replies."""

@@ -1,0 +1,90 @@
+"""A trained network as int8 files: the embeddings, an encoder graph and a one-step decoder."""
+
+import io
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from dialogue_models.export import to_int8, to_onnx
+from dialogue_models.generator.network import Memory, Seq2Seq
+
+
+class Encoder(nn.Module):
+    def __init__(self, network: Seq2Seq) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, embedded: Tensor) -> Memory:
+        return self.network.encode(embedded, torch.zeros_like(embedded[:, :, 0], dtype=torch.bool))
+
+
+class DecoderStep(nn.Module):
+    """One token for each hypothesis. It uses cells, since ONNX Runtime can't quantise a GRU."""
+
+    def __init__(self, network: Seq2Seq) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(
+        self, embedded: Tensor, state: Tensor, keys: Tensor, values: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        states, passed = [], embedded
+        for depth, layer in enumerate(self.network.decoder):
+            states.append(torch.gru_cell(passed, state[depth], *layer.parameters()))
+            passed = self.network.stack(depth, passed, states[-1])
+        # The hypotheses share one source, so they take the place of the target's time axis.
+        attended, weights = self.network.attend(passed[None], keys, values)
+        if weights is None:  # Using both inputs keeps them in the graph.
+            weights = (keys[:, None, :, 0] + values[:, None, :, 0]) * 0
+        return self.network.output(attended[0]).log_softmax(1), torch.stack(states), weights[0]
+
+
+@torch.no_grad()
+def export_network(network: Seq2Seq) -> dict[str, bytes]:
+    # Both graphs take embedded tokens, so that neither holds a copy of the table.
+    table = network.eval().embed(torch.arange(network.embedding.num_embeddings))
+    embeddings = io.BytesIO()
+    rows, scales = _quantise(table.numpy())
+    np.savez(embeddings, rows=rows, scales=scales)
+    source, beams = {1: "source"}, {0: "beams"}
+    memory = Encoder(network)(table[None, :5])
+    encoder = to_onnx(
+        Encoder(network),
+        (table[None, :5],),
+        {"embedded": source},
+        {"keys": source, "values": source, "state": {}},
+    )
+    decoder = to_onnx(
+        DecoderStep(network),
+        (table[:3], memory.state.repeat(1, 3, 1), memory.keys, memory.values),
+        {"embedded": beams, "state": {1: "beams"}, "keys": source, "values": source},
+        {"scores": beams, "next_state": {1: "beams"}, "weights": beams | source},
+    )
+    return {
+        "embeddings.npz": embeddings.getvalue(),
+        "encoder.onnx": _store_grus_in_int8(to_int8(encoder, per_channel=True)),
+        "decoder.onnx": to_int8(decoder, per_channel=True),
+    }
+
+
+def _quantise(weights: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    scales = np.abs(weights).max(-1, keepdims=True).clip(1e-9) / 127
+    return (weights / scales).round().astype(np.int8), scales
+
+
+def _store_grus_in_int8(data: bytes) -> bytes:
+    """Shrink the file. ONNX Runtime turns these weights back into floats once, as it loads."""
+    model = onnx.load_from_string(data)
+    graph, make = model.graph, onnx.helper.make_node
+    names = {name for node in graph.node if node.op_type == "GRU" for name in node.input[1:3]}
+    for tensor in [tensor for tensor in graph.initializer if tensor.name in names]:
+        name = tensor.name
+        rows, scales = _quantise(onnx.numpy_helper.to_array(tensor))
+        tensor.CopyFrom(onnx.numpy_helper.from_array(rows, f"{name}.int8"))
+        graph.initializer.append(onnx.numpy_helper.from_array(scales, f"{name}.scales"))
+        graph.node.insert(0, make("Mul", [f"{name}.float", f"{name}.scales"], [name]))
+        graph.node.insert(0, make("Cast", [tensor.name], [f"{name}.float"], to=tensor.FLOAT))
+    return bytes(model.SerializeToString())

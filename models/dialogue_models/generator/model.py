@@ -1,0 +1,85 @@
+"""The exported network, which serving and evaluation both use. It needs no torch."""
+
+import io
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dialogue_models.generator.pairs import LONGEST_SOURCE
+from dialogue_models.generator.recipe import Recipe
+from dialogue_models.generator.vocabulary import (
+    END,
+    FIT,
+    PROMPT,
+    START,
+    UNFIT,
+    Cutter,
+    Subwords,
+    Words,
+)
+from dialogue_models.runtime import open_session
+
+Floats = NDArray[np.float32]
+
+KIND = "generator"
+
+
+class Source(NamedTuple):
+    keys: Floats  # [1, source, hidden]
+    values: Floats
+    state: Floats  # [layers, 1, hidden], after the decoder has read START.
+    kinds: Floats
+    """The log probability of each kind of sequence, by its token."""
+
+
+class Generator:
+    def __init__(self, recipe: Recipe, read: Callable[[str], bytes]) -> None:
+        self.recipe = recipe
+        self.vocabulary = (Words if recipe.tokens == "word" else Subwords)(read("vocabulary.bin"))
+        with np.load(io.BytesIO(read("embeddings.npz"))) as embeddings:
+            self._rows, self._scales = embeddings["rows"], embeddings["scales"]
+        self.encoder = open_session(read("encoder.onnx"))
+        self.decoder = open_session(read("decoder.onnx"))
+        self.nothing = self.encode([END])
+        """The empty source, which makes the decoder a plain language model."""
+
+    def source_ids(self, turns: Sequence[str], cut: Cutter) -> list[int]:
+        """The prompt, which is the last of `turns`, after the context that the model reads."""
+        latest = turns[-1 - self.recipe.context :]
+        ids = [i for turn in latest for i in (PROMPT, *self.vocabulary.prompt_ids(turn, cut), END)]
+        return ids[-LONGEST_SOURCE:]
+
+    def encode(self, ids: Sequence[int]) -> Source:
+        keys, values, state = self.encoder.run(None, {"embedded": self._embed(ids)[None]})
+        scores, state, _ = self.step([START], state, Source(keys, values, state, keys))
+        return Source(keys, values, state, scores[0, : UNFIT + 1])
+
+    def step(self, tokens: Sequence[int], state: Floats, source: Source) -> list[Floats]:
+        """For each hypothesis: the next token's log probabilities, the state and the attention."""
+        inputs = {"embedded": self._embed(tokens), "state": state}
+        return list(self.decoder.run(None, inputs | {"keys": source.keys, "values": source.values}))
+
+    def score(self, source: Source, sequences: Sequence[Sequence[int]]) -> list[float]:
+        """Each sequence's log probability, given the kind that opens it. An END is added."""
+        targets = [[*sequence, END] for sequence in sequences]
+        totals = [0.0] * len(targets)
+        live = sorted(range(len(targets)), key=lambda row: -len(targets[row]))
+        state = source.state.repeat(len(live), 1)
+        for place in range(1, len(targets[live[0]])):
+            live = [row for row in live if place < len(targets[row])]
+            tokens = [targets[row][place - 1] for row in live]
+            scores, state, _ = self.step(tokens, state[:, : len(live)], source)
+            for index, row in enumerate(live):
+                totals[row] += scores.item(index, targets[row][place])
+        return totals
+
+    def likelihood(self, source: Source, reply: Sequence[int]) -> float:
+        """The reply's log probability, whichever kind it is."""
+        scores = self.score(source, [[FIT, *reply], [UNFIT, *reply]])
+        return float(np.logaddexp.reduce(source.kinds[[FIT, UNFIT]] + scores))
+
+    def _embed(self, tokens: Sequence[int]) -> Floats:
+        embedded: Floats = self._rows.take(tokens, 0) * self._scales.take(tokens, 0)
+        return embedded

@@ -1,0 +1,136 @@
+"""The encoder, the attention and the decoder. Equation numbers are the thesis's."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from dialogue_models.generator.recipe import Recipe
+from dialogue_models.generator.vocabulary import PAD, START
+
+
+class Memory(NamedTuple):
+    keys: Tensor  # [batch, source, hidden]
+    values: Tensor  # [batch, source, hidden (+ embedding)]
+    state: Tensor  # [layers, batch, hidden]
+
+
+class EncoderLayer(nn.Module):
+    """Exact on padded rows without packing, which is slow on a CPU and can't be a CUDA graph."""
+
+    def __init__(self, inputs: int, recipe: Recipe) -> None:
+        super().__init__()
+        count = 1 + recipe.bidirectional
+        self.directions = nn.ModuleList(
+            nn.GRU(inputs, recipe.hidden // count, batch_first=True) for _ in range(count)
+        )
+
+    def forward(self, inputs: Tensor, mirror: Tensor) -> tuple[Tensor, Tensor]:
+        """Every state and the final one. `mirror` reverses each row but for its padding."""
+        ahead = self.directions[0](inputs)[0]
+        states, finals = [ahead], [_pick(ahead, mirror[:, :1])]
+        if len(self.directions) == 2:
+            behind = _pick(self.directions[1](_pick(inputs, mirror))[0], mirror)
+            states.append(behind)
+            finals.append(behind[:, :1])
+        return torch.cat(states, 2), torch.cat(finals, 2)[:, 0]
+
+
+class Attention(nn.Module):
+    """Luong's global attention. What depends only on the source is computed once, in `keys`."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        size = recipe.hidden
+        self.concat = recipe.attention == "concat"
+        learnt = recipe.attention in ("general", "concat")
+        self.keys = nn.Linear(size, size, bias=False) if learnt else nn.Identity()
+        if self.concat:
+            self.query = nn.Linear(size, size)
+            self.score = nn.Linear(size, 1, bias=False)
+
+    def forward(self, states: Tensor, keys: Tensor, padding: Tensor | None) -> Tensor:
+        if self.concat:
+            mixed = self.query(states)[:, :, None] + keys[:, None]
+            scores = self.score(mixed.tanh())[..., 0]
+        else:
+            scores = states @ keys.transpose(1, 2)
+        if padding is not None:
+            scores = scores.masked_fill(padding[:, None], -torch.inf)
+        return scores.softmax(2)  # (1) [batch, target, source]
+
+
+class Seq2Seq(nn.Module):
+    def __init__(self, recipe: Recipe, vocabulary_size: int) -> None:
+        super().__init__()
+        self.recipe = recipe
+        inputs = [recipe.embedding] + [recipe.hidden] * (recipe.layers - 1)
+        self.embedding = nn.Embedding(vocabulary_size, recipe.embedding)
+        self.encoder = nn.ModuleList(EncoderLayer(size, recipe) for size in inputs)
+        self.decoder = nn.ModuleList(nn.GRU(n, recipe.hidden, batch_first=True) for n in inputs)
+        self.attention = Attention(recipe)
+        context = recipe.hidden + recipe.shortcuts * recipe.embedding
+        features = recipe.hidden + (recipe.attention != "none") * context
+        self.combine = nn.Linear(features, recipe.embedding)
+        self.output = nn.Linear(recipe.embedding, vocabulary_size)
+        self.dropout = nn.Dropout(recipe.dropout)
+        self.scale = 1.0
+        if recipe.tied:
+            self.scale = recipe.embedding**0.5 / 2
+            nn.init.normal_(self.embedding.weight, std=recipe.embedding**-0.5)
+            self.output.weight = self.embedding.weight
+
+    def forward(self, source: Tensor, target: Tensor) -> Tensor:
+        """The summed negative log likelihood of the targets."""
+        memory = self.encode(self.embed(source), source == PAD)
+        states = self.embed(nn.functional.pad(target[:, :-1], (1, 0), value=START))
+        for depth, layer in enumerate(self.decoder):
+            states = self.stack(depth, states, layer(states, memory.state[depth, None])[0])
+        states, _ = self.attend(states, memory.keys, memory.values, source == PAD)
+        states, target = states.flatten(0, 1), target.flatten()
+        if not target.is_cuda:
+            # The output layer is most of a CPU's work, so skip the padding. Each new shape costs
+            # oneDNN time and memory, so keep enough of it to fill a multiple of 128 rows.
+            rows = -(-int((target != PAD).sum()) // 128) * 128
+            kept = (target == PAD).argsort(stable=True)[:rows]
+            states, target = states[kept], target[kept]
+        logits = self.output(states)
+        return nn.functional.cross_entropy(logits, target, ignore_index=PAD, reduction="sum")
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        embedded: Tensor = self.dropout(self.embedding(tokens) * self.scale)
+        return embedded
+
+    def stack(self, depth: int, inputs: Tensor, outputs: Tensor) -> Tensor:
+        """What a layer passes up to the next."""
+        outputs = self.dropout(outputs)
+        return inputs + outputs if depth and self.recipe.shortcuts else outputs
+
+    def encode(self, embedded: Tensor, padding: Tensor) -> Memory:
+        last = (~padding).sum(1, keepdim=True) - 1
+        places = torch.arange(padding.shape[1], device=padding.device)
+        mirror = torch.where(places <= last, last - places, places)
+        states, finals = embedded, []
+        for depth, layer in enumerate(self.encoder):
+            outputs, final = layer(states, mirror)
+            states = self.stack(depth, states, outputs)
+            finals.append(final)
+        values = torch.cat([states, embedded], 2) if self.recipe.shortcuts else states
+        keys = self.attention.keys(states)
+        if self.recipe.shortcuts:  # Residual sums are large enough to saturate the softmax.
+            keys = keys * self.recipe.hidden**-0.25
+        return Memory(keys, values, torch.stack(finals))
+
+    def attend(
+        self, states: Tensor, keys: Tensor, values: Tensor, padding: Tensor | None = None
+    ) -> tuple[Tensor, Tensor | None]:
+        """The states that predict the next tokens, and the attention weights."""
+        weights = None
+        if self.recipe.attention != "none":
+            weights = self.attention(states, keys, padding)
+            states = torch.cat([weights @ values, states], 2)  # (2)
+        return self.combine(states).tanh(), weights  # (3)
+
+
+def _pick(states: Tensor, places: Tensor) -> Tensor:
+    return states.gather(1, places[:, :, None].expand(-1, -1, states.shape[2]))

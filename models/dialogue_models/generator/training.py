@@ -1,0 +1,178 @@
+"""The training loop: seeded, stopped early, resumable, and on CUDA where there is one."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from typing import Any, TypedDict
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dialogue_models.checkpoints import Checkpoint
+from dialogue_models.generator.cuda_graphs import GraphedStep
+from dialogue_models.generator.network import Seq2Seq
+from dialogue_models.generator.pairs import Ids, Pairs
+from dialogue_models.generator.recipe import Recipe
+from dialogue_models.generator.vocabulary import PAD
+
+Progress = Callable[[int, int, str], None]
+"""Takes the steps done, the steps in all, and a note."""
+
+_SAVE_SECONDS = 120
+_CHECKED_PAIRS = 2000
+
+
+class Check(TypedDict):
+    step: int
+    training: float
+    """Perplexity of the batches since the previous check, as they were trained on."""
+    held_out: float | None
+
+
+def fit(
+    recipe: Recipe,
+    vocabulary_size: int,
+    pairs: Pairs,
+    held_out: Pairs,
+    checkpoint: Checkpoint,
+    progress: Progress,
+) -> tuple[Seq2Seq, list[Check]]:
+    """The trained network, on the CPU, and its learning curve."""
+    stream = torch.cuda.Stream() if torch.cuda.is_available() else None
+    with torch.cuda.stream(stream):
+        trainer = _Trainer(recipe, vocabulary_size, "cuda" if stream else "cpu")
+        if saved := checkpoint.load():
+            trainer.restore(saved)
+        try:
+            trainer.run(pairs, held_out.sample(_CHECKED_PAIRS, 0), checkpoint, progress)
+        finally:
+            checkpoint.save(trainer.state())
+        if trainer.best:
+            trainer.network.load_state_dict(trainer.best)
+        return trainer.network.cpu().eval(), trainer.curve
+
+
+class _Trainer:
+    def __init__(self, recipe: Recipe, vocabulary_size: int, device: str) -> None:
+        torch.manual_seed(recipe.seed)
+        self.recipe, self.device = recipe, device
+        self.network = Seq2Seq(recipe, vocabulary_size).to(device)
+        # These two are tensors so that a CUDA graph can read and write them.
+        self.rate = torch.tensor(recipe.learning_rate, device=device)
+        self.totals = torch.zeros(2, dtype=torch.float64, device=device)  # Loss and tokens.
+        self.optimizers = _optimizers(self.network, self.rate)
+        # A CPU with bfloat16 instructions trains twice as fast with them; others emulate them.
+        self.halved = device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        self.step = 0
+        self.curve: list[Check] = []
+        self.best: dict[str, Tensor] = {}
+        self.stale_checks = 0
+
+    def run(self, pairs: Pairs, held_out: Pairs, saves: Checkpoint, progress: Progress) -> None:
+        recipe = self.recipe
+        per_epoch = sum(1 for _ in pairs.epoch(recipe, 0))
+        steps = max(recipe.epochs * per_epoch, recipe.min_steps)
+        # Muon reads its rate on the host, which a graph can't.
+        graphed = self.device == "cuda" and recipe.optimizer != "muon"
+        learn = GraphedStep(self._learn) if graphed else self._learn
+        saved_at = time.monotonic()
+        for spans in islice(self._batches(pairs, per_epoch), steps - self.step):
+            if 0 < recipe.patience <= self.stale_checks:
+                break
+            if recipe.optimizer != "sgd":
+                done = (self.step + 0.5) / steps
+                self.rate.fill_(recipe.learning_rate * min(done / 0.04, (1 - done) / 0.96))
+            # Rounding the widths up leaves fewer shapes to capture or compile.
+            learn(*map(torch.from_numpy, pairs.batch(spans, 8 if graphed else 2)))
+            self.step += 1
+            if self.step == steps or self.step % math.ceil(steps / recipe.checks) == 0:
+                self._check(held_out)
+            if time.monotonic() - saved_at > _SAVE_SECONDS:
+                saves.save(self.state())
+                saved_at = time.monotonic()
+            progress(self.step, steps, self._note())
+
+    def _batches(self, pairs: Pairs, per_epoch: int) -> Iterator[Ids]:
+        first, done = divmod(self.step, per_epoch)
+        batches = (spans for epoch in count(first) for spans in pairs.epoch(self.recipe, epoch))
+        return islice(batches, done, None)
+
+    def _learn(self, source: Tensor, target: Tensor) -> None:
+        source, target = source.to(self.device), target.to(self.device)
+        self.network.zero_grad(set_to_none=False)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.halved):
+            loss = self.network(source, target)
+        (loss / self.recipe.batch_size).backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
+        for optimizer in self.optimizers:
+            optimizer.step()
+        self.totals += _tally(loss, target)
+
+    @torch.no_grad()
+    def _check(self, held_out: Pairs) -> None:
+        spans = held_out.spans()
+        spans = spans[np.argsort(spans[:, 3] - spans[:, 2])]
+        totals = torch.zeros_like(self.totals)
+        self.network.eval()
+        for start in range(0, len(spans), 200):
+            batch = held_out.batch(spans[start : start + 200])
+            source, target = (torch.from_numpy(ids).to(self.device) for ids in batch)
+            totals += _tally(self.network(source, target), target)
+        self.network.train()
+        score = _perplexity(totals) if len(spans) else None
+        if score and self.recipe.patience:
+            self.stale_checks += 1
+            if all(score < (check["held_out"] or math.inf) for check in self.curve):
+                self.best = {name: w.clone() for name, w in self.network.state_dict().items()}
+                self.stale_checks = 0
+        self.curve.append(Check(step=self.step, training=_perplexity(self.totals), held_out=score))
+        self.totals.zero_()
+
+    def _note(self) -> str:
+        if not self.curve:
+            return ""
+        training, held_out = self.curve[-1]["training"], self.curve[-1]["held_out"]
+        return f"perplexity {training:.1f}" + (f", held out {held_out:.1f}" if held_out else "")
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "network": self.network.state_dict(),
+            "moments": [optimizer.state_dict()["state"] for optimizer in self.optimizers],
+            "totals": self.totals,
+            "random": torch.get_rng_state(),
+            "position": (self.step, self.curve, self.best, self.stale_checks),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        for optimizer, moments in zip(self.optimizers, state["moments"], strict=True):
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+            optimizer.param_groups[0]["lr"] = self.rate  # Loading made a copy of it.
+        self.totals.copy_(state["totals"])
+        torch.set_rng_state(state["random"])
+        self.step, self.curve, self.best, self.stale_checks = state["position"]
+
+
+def _optimizers(network: Seq2Seq, rate: Tensor) -> list[torch.optim.Optimizer]:
+    recipe, weights = network.recipe, dict(network.named_parameters())
+    options: dict[str, Any] = {"lr": rate, "weight_decay": recipe.weight_decay}
+    if recipe.optimizer == "sgd":
+        return [torch.optim.SGD(weights.values(), fused=True, **options)]
+    optimizers: list[torch.optim.Optimizer] = []
+    if recipe.optimizer == "muon":  # It is for hidden matrices, and leaves the rest to AdamW.
+        hidden = [n for n, w in weights.items() if w.ndim == 2 and not n.startswith(("emb", "out"))]
+        matrices = [weights.pop(name) for name in hidden]
+        optimizers.append(torch.optim.Muon(matrices, adjust_lr_fn="match_rms_adamw", **options))
+    options |= {"betas": (0.9, 0.98), "fused": True, "capturable": rate.is_cuda}
+    return [*optimizers, torch.optim.AdamW(weights.values(), **options)]
+
+
+def _tally(loss: Tensor, target: Tensor) -> Tensor:
+    """The loss and the number of tokens. A reply's opening kind costs loss, but isn't a token."""
+    return torch.stack([loss.detach(), (target[:, 1:] != PAD).sum()])
+
+
+def _perplexity(totals: Tensor) -> float:
+    return round(float((totals[0] / totals[1]).exp()), 3)  # (4)

@@ -1,0 +1,116 @@
+"""Text to token ids and back. Prompts are folded first, while replies keep their spelling."""
+
+import io
+import json
+import random
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+
+import sentencepiece
+
+from dialogue_models.generator.recipe import Recipe
+
+PAD, UNKNOWN, START, END, PROMPT, FIT, UNFIT = range(7)
+"""Every sequence opens with a kind: a PROMPT, or a reply that the block list finds FIT or UNFIT."""
+_SPECIALS = ["<pad>", "<unk>", "<s>", "</s>", "<prompt>", "<fit>", "<unfit>"]
+
+Cutter = Callable[[str], Iterable[int]]
+"""Gives the offsets at which a text's words start and end. Only word tokens need one."""
+
+_SEPARATORS = re.compile(r"(?:[^\w?]|_)+")
+_NEEDLESS_SPACE = re.compile(r"(?<=[\u3005-\u9fff]) | (?=[\u3005-\u9fff?])")
+_SAMPLE = 200_000
+
+
+def plain(text: str) -> str:
+    """The text without width, case or punctuation, but for question marks."""
+    text = re.sub("['’]", "", unicodedata.normalize("NFKC", text).lower())
+    return _NEEDLESS_SPACE.sub("", _SEPARATORS.sub(" ", text)).strip()
+
+
+class Subwords:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._model = sentencepiece.SentencePieceProcessor(model_proto=data)
+        self.size: int = self._model.get_piece_size()
+        self.first_word = len(_SPECIALS) + 256
+        """Lower ids are never generated: they are special, or the bytes of rare characters."""
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], size: int) -> "Subwords":
+        sample = random.Random(0).sample(texts, min(len(texts), _SAMPLE))
+        data = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(plain(t) if i % 3 == 2 else t for i, t in enumerate(sample)),
+            model_writer=data,
+            vocab_size=size,
+            hard_vocab_limit=False,
+            byte_fallback=True,
+            normalization_rule_name="identity",
+            add_dummy_prefix=sum(" " in text for text in sample) > len(sample) / 2,
+            pad_id=PAD,
+            unk_id=UNKNOWN,
+            bos_id=START,
+            eos_id=END,
+            control_symbols=_SPECIALS[PROMPT:],
+            num_threads=1,
+            minloglevel=2,
+        )
+        return cls(data.getvalue())
+
+    def prompt_ids(self, text: str, cut: Cutter) -> list[int]:
+        return self.reply_ids(plain(text), cut)
+
+    def reply_ids(self, text: str, cut: Cutter) -> list[int]:
+        return list(self._model.encode(text))
+
+    def piece(self, token: int) -> str:
+        return str(self._model.id_to_piece(token)).replace("▁", " ")
+
+
+class Words:
+    first_word = len(_SPECIALS)
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._words: list[str] = _SPECIALS + json.loads(data)
+        self.size = len(self._words)
+        self._ids = {self._words[i]: i for i in range(self.first_word, self.size)}
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], size: int, cut: Cutter) -> "Words":
+        counts = Counter(word for text in texts for word in _words(text, cut))
+        for word, count in list(counts.items()):
+            if plain(word) not in ("", word):
+                counts[plain(word)] += count
+        # Words seen once teach the model about unknown words, if the corpus can spare them.
+        least = 2 if len(counts) > 1000 else 1
+        commonest = [w for w, count in counts.most_common(size - cls.first_word) if count >= least]
+        return cls(json.dumps(commonest, ensure_ascii=False).encode())
+
+    def prompt_ids(self, text: str, cut: Cutter) -> list[int]:
+        return [self._ids.get(word, UNKNOWN) for word in map(plain, _words(text, cut)) if word]
+
+    def reply_ids(self, text: str, cut: Cutter) -> list[int]:
+        return [self._ids.get(word, UNKNOWN) for word in _words(text, cut)]
+
+    def piece(self, token: int) -> str:
+        return self._words[token]
+
+
+Vocabulary = Subwords | Words
+
+
+def learn_vocabulary(texts: Sequence[str], recipe: Recipe, cut: Cutter) -> Vocabulary:
+    if recipe.tokens == "word":
+        return Words.learn(texts, recipe.vocabulary, cut)
+    return Subwords.learn(texts, recipe.vocabulary)
+
+
+def _words(text: str, cut: Cutter) -> list[str]:
+    """Words and the punctuation between them. Each keeps the space before it, so they rejoin."""
+    offsets = {len(text[:offset].rstrip()) for offset in cut(text)}
+    return [text[start:end] for start, end in pairwise(sorted({0, *offsets, len(text)}))]

@@ -1,0 +1,1 @@
+"""The responder that makes small talk with a trained Seq2Seq."""

@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dialogue_models.generator.pairs import usable_runs
+from dialogue_models.generator.vocabulary import PAD, UNKNOWN, Subwords, Words, plain
+from tests.dialogue_models.generator.toys import CHAT, cut, tiny
+
+
+def test_masked_and_long_turns_break_a_dialogue():
+    turns = ["a", "b", "<A>さん", "c", "＊＊です", "d", "e\nf", "F107が", "g", "x" * 11, "h", "i"]
+    assert usable_runs([turns], 10) == [["a", "b"], ["d", "e f"], ["h", "i"]]
+
+
+def test_prompts_ignore_width_case_punctuation_and_a_recognisers_spaces():
+    assert plain("Ｉ DON’T know...") == plain("i dont know") == "i dont know"
+    assert plain("明日 は、ｶﾞﾑ を 買う！") == "明日はガムを買う"
+    assert plain("行く ？") == "行く?"
+
+
+@given(st.lists(st.text("ab あ.,!'", min_size=1).map(str.strip).filter(bool), min_size=1))
+def test_word_tokens_rejoin_into_the_reply(texts):
+    words = Words.learn(texts, 1000, cut)
+    for text in texts:
+        assert "".join(map(words.piece, words.reply_ids(text, cut))) == text
+
+
+def test_subwords_keep_a_replys_spelling_and_have_no_unknown_token():
+    subwords = Subwords.learn(["すごい！本当？", "ＯＫです…"] * 5, 400)
+    assert "".join(map(subwords.piece, subwords.reply_ids("ＯＫ！本当？", cut))) == "ＯＫ！本当？"
+    assert UNKNOWN not in subwords.reply_ids("𠮷🙂", cut)
+
+
+def test_context_stays_within_its_dialogue_and_replies_carry_their_kind():
+    runs = [["a", "b", "c", "d"], ["e", "f"]]
+    _, vocabulary, pairs, _ = tiny(runs, is_unfit="c".__eq__, tokens="subword", context=1)
+    sources, targets = (
+        ["".join(vocabulary.piece(int(i)) for i in row if i != PAD) for row in side]
+        for side in pairs.batch(pairs.spans(1))
+    )
+    said = [source.replace("<prompt>", "").replace("</s>", ".") for source in sources]
+    assert said == ["a.", "a.b.", "b.c.", "e."]
+    assert targets == ["<fit>b</s>", "<unfit>c</s>", "<fit>d</s>", "<fit>f</s>"]
+
+
+@pytest.mark.parametrize("most", [5, 16])
+def test_an_epoch_holds_each_sampled_pair_once(most):
+    recipe, _, pairs, _ = tiny(CHAT, max_pairs=most, batch_size=3, unprompted=0)
+    seen = sorted(span for batch in pairs.epoch(recipe, 0) for span in batch.tolist())
+    assert len(seen) == most
+    assert seen == sorted(pairs.spans().tolist())

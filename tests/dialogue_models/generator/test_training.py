@@ -1,0 +1,99 @@
+import random
+
+import pytest
+import torch
+
+from dialogue_models.checkpoints import Checkpoint
+from dialogue_models.generator.exporting import export_network
+from dialogue_models.generator.model import Generator
+from dialogue_models.generator.network import Seq2Seq
+from dialogue_models.generator.recipe import PRESETS
+from dialogue_models.generator.training import fit
+from dialogue_models.generator.vocabulary import FIT
+from tests.dialogue_models.generator.toys import CHAT, cut, tiny
+
+
+def train(folder, recipe, vocabulary, pairs, held_out, progress=lambda *_: None):
+    checkpoint = Checkpoint(folder / "checkpoint.pt", repr(recipe))
+    return fit(recipe, vocabulary.size, pairs, held_out, checkpoint, progress)
+
+
+def test_attention_wins_at_reversing_long_sequences(tmp_path):
+    rng = random.Random(0)
+    sequences = [rng.choices("abcdefgh", k=14) for _ in range(1500)]
+    runs = [[" ".join(letters), " ".join(reversed(letters))] for letters in sequences]
+    final = {}
+    for attention in ("general", "none"):
+        task = tiny(runs[100:], runs[:100], attention=attention, min_steps=200, unprompted=0)
+        final[attention] = train(tmp_path, *task)[1][-1]["held_out"]
+    assert final["general"] < 1.5
+    assert final["none"] > 2 * final["general"]
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "adamw", "sgd"])
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, optimizer):
+    task = tiny(CHAT, CHAT, optimizer=optimizer, batch_size=5, dropout=0.2)
+    whole, whole_curve = train(tmp_path / "whole", *task)
+    steps = []
+
+    def interrupt(step, *_):
+        steps.append(step)
+        if step == 7:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, *task, interrupt)
+    resumed, curve = train(tmp_path, *task, interrupt)
+    assert steps == list(range(1, 13))
+    assert curve == whole_curve
+    assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
+
+
+def test_training_stops_when_held_out_pairs_get_worse_and_keeps_the_best(tmp_path):
+    backwards = [[prompt, "the the the Why"] for prompt, _ in CHAT]
+    task = tiny(CHAT, backwards, min_steps=200, checks=50, patience=2)
+    network, curve = train(tmp_path, *task)
+    source, target = map(torch.from_numpy, task[3].batch(task[3].spans()))
+    perplexity = (network(source, target) / target[:, 1:].numel()).exp().item()
+    assert curve[-1]["step"] < 200
+    assert perplexity == pytest.approx(min(check["held_out"] for check in curve), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"attention": "general", "layers": 2},
+        {"attention": "dot"},
+        {"attention": "concat"},
+        {
+            "attention": "none",
+            "layers": 2,
+            "bidirectional": False,
+            "tied": False,
+            "shortcuts": False,
+        },
+    ],
+)
+def test_the_int8_model_scores_as_torch_does_a_padded_batch(shape):
+    recipe, vocabulary, pairs, _ = tiny(CHAT, **shape)
+    torch.manual_seed(0)
+    network = Seq2Seq(recipe, vocabulary.size).eval()
+    model = Generator(recipe, (export_network(network) | {"vocabulary.bin": vocabulary.data}).get)
+    exported = 0
+    for prompt, reply in CHAT:
+        source = model.encode(model.source_ids([prompt], cut))
+        exported -= source.kinds[FIT]
+        exported -= model.score(source, [[FIT, *vocabulary.reply_ids(reply, cut)]])[0]
+    tight, loose = (
+        network(*map(torch.from_numpy, pairs.batch(pairs.spans(), multiple))).item()
+        for multiple in (1, 16)
+    )
+    assert loose == pytest.approx(tight, rel=1e-5)
+    assert exported == pytest.approx(tight, rel=0.002)
+
+
+def test_the_thesis_preset_builds_the_thesiss_network():
+    with torch.device("meta"):
+        network = Seq2Seq(PRESETS["thesis"], 100)
+    assert [layer.hidden_size for layer in network.decoder] == [512] * 4
+    assert [len(layer.directions) for layer in network.encoder] == [1] * 4
