@@ -62,10 +62,10 @@ class Whisper:
             output = self._model(
                 encoder_outputs=encoded,
                 decoder_input_ids=torch.tensor([tokens]),
-                past_key_values=cache,
+                cache=cache,
                 use_cache=True,
             )
-            cache = output.past_key_values
+            cache = output.cache
             return output.logits[0, -1]  # type: ignore[no-any-return]
 
         # Decoded here because `generate` can't choose among just the bot's languages, and doesn't
