@@ -1,6 +1,6 @@
 """The small words that steer a form in Japanese and English, whatever the classifier says.
 
-Every function takes text as `dialogue.fold` leaves it: no case, punctuation or apostrophes.
+`text` is as `dialogue.fold` leaves it, without case, punctuation or apostrophes; `raw` is as sent.
 """
 
 import re
@@ -25,15 +25,15 @@ _YES = _words(
     """yes yeah yea yep yup y sure ok okay alright all_right right correct exactly absolutely
     definitely certainly of_course confirm confirmed go_ahead do_it book_it please_do
     no_problem why_not
-    はい ええ うん そうです そうだ そうそう その通り もちろん オーケー オッケー おっけー
-    了解 合ってます 合っています あってます あっています 合ってる あってる 間違いありません
+    はい ええ うん そうです そうだ そうそう その通り もちろん オーケー オッケー おっけー 了解
+    合ってます 合っています あってます あっています 合ってる あってる 間違いありません
     間違いない まちがいない 確定"""
 )
 # These accept a proposal, but to "would you like…?" they may as well decline.
 _FINE = _words(
     """fine good great perfect works thats_it
-    いいです いいよ 良いです よいです よろしいです 大丈夫 だいじょうぶ 問題ない
-    問題ありません それで それでいい お願い おねがい よろしく 頼む"""
+    いいです いいよ 良いです よいです よろしいです 大丈夫 だいじょうぶ 問題ない 問題ありません
+    それで それでいい お願い おねがい よろしく 頼む"""
 )
 _NO = _words(
     """no nope nah n wrong incorrect not_right not_correct not_quite not_really not_ok not_okay
@@ -45,8 +45,8 @@ _NO = _words(
 _CANCEL = _words(
     """cancel stop quit abort never_mind nevermind forget_it forget_about_it forget_that
     changed_my_mind dont_bother scrap_that
-    キャンセル きゃんせる やめ 止め 中止 取り消 取消 取りやめ もういい やっぱりいい
-    やっぱいい ストップ やっぱり結構 もう結構"""
+    キャンセル きゃんせる やめ 止め 中止 取り消 取消 取りやめ もういい やっぱりいい やっぱいい
+    ストップ やっぱりなし やっぱなし やっぱり結構 もう結構"""
 )
 _WAIT = _words(
     """um umm uh er erm hmm hm wait hold_on hang_on a_moment one_moment wait_a_minute one_sec
@@ -55,20 +55,22 @@ _WAIT = _words(
 )
 _CORRECTING = _words(
     """no nope not actually sorry instead rather change meant mean oops make_it make_that but
-    いや いいえ いえ 違 ちが やっぱ やはり 変更 変え 訂正 じゃなく ではなく でなく 間違
-    ごめん すみません"""
+    いや いいえ いえ 違 ちが やっぱ やはり 変更 変え 訂正 じゃなく ではなく でなく 間違 ごめん
+    すみません"""
 )
 _FILLERS = _words(
-    """a an the it its is that thats this i im id ill we were well us of for at on in to be
-    will would like want lets let do go with make just only please thanks thank_you and then
-    so oh about around maybe say think there are should can could you how need me my party
-    table total all from now later sounds looks very much long people person persons guests
-    altogether possible if morning afternoon evening night am pm one ones dont
-    で です ですね でお願いします します いたします して ください 下さい に にして は が を
-    の と も よ ね な か だ だよ かな けど ます ません ました る た て たい おく おきます
-    とく ときます す し いる います じゃあ じゃ では それ これ あ あー え り さい なさい
-    くらい ぐらい 頃 ごろ ほど から 後 様 さま 全部 合計 だけ いい 予定 希望 ちょっと 少々
-    特に 全然 どうも ありがとう ございます ほう 方 結構 午前 午後 朝 昼 夕方 夜 晩"""
+    """a an the it its is that thats this i im id ill we were well us of for at on in to be will
+    would like want lets let do go with make just only please thanks thank_you and then so oh
+    about around maybe say think there are should can could you how need me my party table
+    total all from now later sounds looks very much long people person persons guests
+    altogether possible if group adult adults going hoping prefer guess have coming works
+    available that_would morning afternoon evening night am pm one ones dont
+    で です ですね でお願いします します いたします して ください 下さい に にして は が を の
+    と も よ ね な か だ だよ かな けど ます ません ました る た て たい おく おきます とく
+    ときます す し いる います じゃあ じゃ では それ これ あ あー え り さい なさい くらい
+    ぐらい 頃 ごろ ほど から 後 様 さま 全部 大人 でき できれば んです なり ありがたい たら
+    なら 合計 だけ いい 予定 希望 ちょっと 少々 特に 全然 どうも ありがとう ございます ほう 方
+    結構 午前 午後 朝 昼 夕方 夜 晩"""
 )
 _VERDICTS: dict[Verdict, set[str]] = {"cancel": _CANCEL, "no": _NO, "yes": _YES, "wait": _WAIT}
 _SMALL_WORD = _finder(_YES | _FINE | _NO | _CANCEL | _WAIT | _CORRECTING | _FILLERS)
@@ -81,13 +83,16 @@ _QUESTION = re.compile(
     r"|(?:can|could|do|does|did|is|are|will|would) (?:you|i|it|there|we|the|this|that)\b)"
     r"|(?:[すた]か|ませんか|だっけ|って何|教えて(?:ください)?|何時|何日|何曜日|どこ|いくら)$"
 )
+_SENTENCE = re.compile(
+    r"^(?:i|im|you|youre|we|its|thats|lets|please|add|set|book|play|turn|give|get|make|remind) "
+    r"|\S+ \S+ \S+ |[をはが].+[うくすつむるい]$|[にを][^ぁ-ん]{2}$"
+    r"|(?:たい|して|[いっし]た|ます|ない|ください|だ[よね])$"
+)
 _DONT_KNOW = re.compile(
     r"^(?:i )?(?:dont know|dunno|no idea|(?:im )?not sure)$|^(?:わか|分か|知)(?:[らん]ない|りません)"
 )
 _FIRST = re.compile(r"first|1st|former|前者|最初|はじめ|前|[1一](?:つ目|番目?)?|ひとつ目")
-_SECOND = re.compile(
-    r"second|2nd|latter|last|two|後者|最後|あと|後ろ?|(?:[2二]|ふた)(?:つ目|番目?)?"
-)
+_SECOND = re.compile(r"second|2nd|latter|last|two|後者?|最後|あと|(?:[2二]|ふた)(?:つ目|番目?)?")
 _ABOUT_A_PLACE = re.compile(
     r"\b(?:the|one|number|option|please)\b| |の?(?:方|ほう)|です|お願いします|で"
 )
@@ -102,7 +107,8 @@ _LEAD_IN = re.compile(
 )
 _TAIL = re.compile(
     r"(?:(?P<named>と申します|と言います|といいます|の名前で(?:お願いします)?)"
-    r"|です|[でを](?:お願い|おねがい)(?:します)?|にして(?:ください)?|,? please|, thanks?(?: you)?)?"
+    r"|です|(?<![ぁ-ん])で|[でを](?:お願い|おねがい)(?:します)?"
+    r"|にして(?:ください)?|,? please|, thanks?(?: you)?)?"
     r"[.。!、,]{0,3}$"
 )
 _REJECTED_BEFORE = re.compile(
@@ -144,7 +150,8 @@ def verdict(text: str, *, proposal: bool) -> Verdict | None:
 
 
 def mentions_cancelling(text: str) -> bool:
-    return bool(_CANCELLING.search(text)) and not _NEGATION.search(text)
+    unwanted = re.search(r"^i dont (?:want|need) .*(?:any ?more|after all)$", text)
+    return bool(unwanted or (_CANCELLING.search(text) and not _NEGATION.search(text)))
 
 
 def is_correction(text: str) -> bool:
@@ -153,6 +160,17 @@ def is_correction(text: str) -> bool:
 
 def is_question(text: str, raw: str) -> bool:
     return raw.rstrip().endswith(("?", "？")) or bool(_QUESTION.search(text))
+
+
+def is_sentence(text: str) -> bool:
+    return bool(_SENTENCE.search(text))
+
+
+def is_one_name(raw: str) -> bool:
+    """Capitalised words, or Japanese with no particle, and so nothing but a name."""
+    if raw.isascii():
+        return raw.istitle() and not re.search(r",|^(?:To|For|From|In|At|Just|Not?) ", raw)
+    return not re.search("[ぁ-ん、,]", raw)
 
 
 def is_no_answer(text: str) -> bool:

@@ -33,8 +33,8 @@ class Listener:
         self._label = scene.turn.label(self._settings.task)
         self._correcting = cues.is_correction(self._words)
 
-    def interpret(self, *, rival: bool) -> Meaning | None:
-        """None if it is a digression, which the `rival` rule that also applies should answer."""
+    def interpret(self, *, rival: bool, certain: bool) -> Meaning | None:
+        """None for a digression to the `rival` rule, which is `certain` if its pattern fired."""
         verdict = cues.verdict(self._words, proposal=self._asked is None)
         heard = {} if verdict == "wait" else self._settled_doubt() or self._values()
         founds = [found for each in heard.values() for found in each]
@@ -45,22 +45,34 @@ class Listener:
             return Meaning({}, named=named)
         if verdict:
             return Meaning(self._implied(verdict), verdict)
-
         question = cues.is_question(self._words, self._scene.turn.text)
         text, plainly = ({}, False) if question else self._free_text(heard)
         if plainly:
             return Meaning(text)
-        best = self._scene.turn.understanding.labels.get(self._settings.task)
-        sure = best is not None and best.confidence >= _SURE
+        # "Cancel the timer" ends a timer form, but is a digression from a booking.
+        ours = self._open.name.lower() in f"{self._words} {self._label}"
+        cancelling = cues.mentions_cancelling(self._words) and not question
+        if cancelling and (ours or not (rival or heard or text)):
+            return Meaning({}, "cancel")
+        return None if certain else self._weighed(heard, text, rival=rival, question=question)
+
+    def _weighed(self, heard: Heard, text: Heard, *, rival: bool, question: bool) -> Meaning | None:
+        """Weigh what reads as an answer against the intent."""
+        turn = self._scene.turn
+        sure = (
+            self._label not in (None, *self._settings.answer_intents)
+            and turn.understanding.labels[self._settings.task].confidence >= _SURE
+        )
         by_intent = self._verdict_of_intent()
         if not heard and (implied := self._implied(by_intent if sure else None)):
             return Meaning(implied)
         if by_intent and sure and not heard:
             return Meaning({}, by_intent)
+        repeated = self._open.misses and [each.user for each in turn.history[-1:]] == [turn.text]
+        if (rival or (sure and not repeated)) and text and cues.is_sentence(self._words):
+            heard, text = {}, {}  # "I like turtles" is no name, unless the user insists.
         if rival and not by_intent and (sure or question or not (heard or text)):
             return None
-        if not (heard or text or question) and cues.mentions_cancelling(self._words):
-            return Meaning({}, "cancel")
         if question and not self._correcting and self._open.asked not in heard:
             return Meaning({})  # "Are you open on Sunday?" doesn't move the booking.
         return Meaning(text or heard)
@@ -75,9 +87,23 @@ class Listener:
                 heard = corrected
         heard = heard or self._hearing.read(self._slots, asked)
         # Asked for text, "12" is a room number, say, and not a number of people.
-        only_text = asked and asked.kind == "text" and self._words.isdigit()
-        names = [self._open.asked] if only_text else self._fields
-        return {name: founds for name, founds in heard.items() if name in names}
+        # Nor does "the first" change the date while something else is being asked.
+        is_number = asked and asked.kind == "text" and self._words.isdigit()
+        only_asked = is_number or (asked and self._words.endswith(("first", "second")))
+        names = [self._open.asked] if only_asked and not self._correcting else self._fields
+        heard = {name: founds for name, founds in heard.items() if name in names}
+        if asked and asked.kind == "text" and list(heard) == [asked.name]:
+            heard[asked.name] = self._widened(asked, heard[asked.name])
+        return heard
+
+    def _widened(self, slot: SlotType, tagged: list[Found]) -> list[Found]:
+        """All of "Will Smith" or 田中太郎 where the understander tagged only a part."""
+        whole, _ = self._hearing.whole_answer(slot)
+        if whole and len(tagged) == 1 and tagged[0].kind == "text":
+            text = self._scene.turn.text[whole.start : whole.end]
+            if cues.is_one_name(text):
+                return [whole]
+        return tagged
 
     def _settled_doubt(self) -> Heard:
         """The answer to "7 AM or 7 PM?"."""
@@ -114,8 +140,10 @@ class Listener:
         if cues.is_no_answer(self._words):
             return {}, False
         for slot in sorted(self._slots, key=lambda slot: slot is not self._asked):
-            if slot.kind == "text" and slot.name not in heard:
+            if slot.kind == "text":
                 found, plainly = self._hearing.whole_answer(slot)
+                if slot.name in heard:
+                    return (heard, True) if plainly else ({}, False)
                 expected = slot is self._asked and not (heard and self._correcting)
                 if found and (plainly or expected):
                     return self._beside_values(slot, found, heard), plainly
@@ -132,7 +160,7 @@ class Listener:
                 if value and self._hearing.says_only([head._replace(start=0), *others]):
                     return heard | {slot.name: [head]}
                 break
-        return {slot.name: [found]}
+        return {slot.name: self._hearing.items(slot, found, ("and", "と", "や"))}
 
     def _verdict_of_intent(self) -> cues.Verdict | None:
         if self._label in self._settings.cancel_intents:

@@ -1,4 +1,4 @@
-"""Choosing what answers a turn: an urgent rule, a pattern, the open form, or another rule."""
+"""Choosing what answers a turn: an urgent rule, the open form, a pattern, or another rule."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -28,14 +28,17 @@ async def answer(book: Book, turn: Turn) -> Response | None:
     undecided, scene.memory.undecided = scene.memory.undecided, None
     triggered = list(book.triggered(turn))
     patterned = _patterned(scene)
-    match = _first(scene, [rule for rule in patterned + triggered if rule.urgent] + patterned)
+    filling = bool(scene.memory.forms) and not turn.event
+    urgent = [rule for rule in patterned + triggered if rule.urgent]
+    match = _first(scene, urgent if filling else urgent + patterned)
 
     if not match and undecided and not turn.event and scene.previous is not None:
         if response := await _decide(scene, undecided):
             return response
-    elif not match and scene.memory.forms and not turn.event:
-        match = _first(scene, _digressions(scene, triggered))
-        if meaning := Listener(scene).interpret(rival=match is not None):
+    elif not match and filling:
+        by_pattern = _first(scene, patterned)
+        match = by_pattern or _first(scene, _digressions(scene, triggered))
+        if meaning := Listener(scene).interpret(rival=bool(match), certain=bool(by_pattern)):
             await Filling(scene).act_on(meaning)
             return scene.response()
     elif not match and _ask_which(scene):
@@ -55,6 +58,9 @@ def _patterned(scene: Scene) -> list[Rule]:
 
 def _digressions(scene: Scene, rules: list[Rule]) -> list[Rule]:
     """A rule that fits almost anything interrupts a form only for a question."""
+    settings = scene.book.settings
+    if scene.turn.label(settings.task) in settings.answer_intents:
+        return []
     question = cues.is_question(scene.hearing.words, scene.turn.text)
     return [
         rule

@@ -98,6 +98,7 @@ class Scene:
             "now": self._call.now,
             "today": self.now.date().isoformat(),
             "timers": timers,
+            "form": self.memory.forms[-1].name if self.memory.forms else None,
         }
 
     def holds(self, expression: str | None, *, if_unknown: bool = False) -> bool:

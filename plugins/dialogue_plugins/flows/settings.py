@@ -34,6 +34,8 @@ class FlowsSettings(Settings):
     """Ask which was meant when two intents' confidences differ by less."""
     action_timeout: float = Field(default=8, gt=0)
     """Seconds that an action may take."""
+    answer_intents: list[str] = ["inform"]
+    """Intents that give a form a value, and so never interrupt it."""
     yes_intents: list[str] = ["affirm", "yes"]
     """Intents that say yes to a form."""
     no_intents: list[str] = ["deny", "no"]

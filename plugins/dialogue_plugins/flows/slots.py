@@ -135,6 +135,21 @@ class Hearing:
             return None, False
         return self._as_text(slot, *self.folded.span(start, end)), plainly
 
+    def items(self, slot: SlotType, found: Found, joiners: Collection[str] = ()) -> list[Found]:
+        """For a slot with `many`, the text's pieces between commas and these words."""
+        if not slot.spec.many or found.kind != "text":
+            return [found]
+        spans: list[list[int]] = [[]]
+        for token in self.turn.tokens:
+            if found.start <= token.start and token.end <= found.end:
+                gap = self.turn.text[spans[-1][-1] : token.start] if spans[-1] else ""
+                if token.text in joiners or re.search("[,、，]", gap):
+                    spans.append([])
+                if token.text not in joiners:
+                    spans[-1] += [token.start, token.end]
+        pieces = [self._as_text(slot, span[0], span[-1]) for span in spans if span]
+        return pieces if len(pieces) > 1 else [found]
+
     def report(self, taken: Heard) -> list[Slot]:
         """The values as a reply's slots, along with the tags that became no value."""
         text = self.turn.text
@@ -187,7 +202,7 @@ class Hearing:
                 found.kind in kinds and found.start <= tag.start and tag.end <= found.end
                 for found in self._scanned
             )
-            return [] if mistagged else [self._as_text(slot, tag.start, tag.end)]
+            return [] if mistagged else self.items(slot, self._as_text(slot, tag.start, tag.end))
         candidates = self._candidates(slot, expected=True)
         inside = [found for found in candidates if found.overlaps(tag.start, tag.end)]
         inside = inside or [f for f in self._from_numbers(slot) if f.overlaps(tag.start, tag.end)]

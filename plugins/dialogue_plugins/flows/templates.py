@@ -17,7 +17,7 @@ _MARKUP = re.compile(r"\{[{%#]")
 
 
 class State(dict[str, Any]):
-    """A dict whose methods are hidden, so that an unset `state.items` is not `dict.items`."""
+    """A dict whose methods are hidden, so that an unset `state.items` is not a method."""
 
 
 class _Missing(Undefined):
@@ -28,6 +28,12 @@ class _Missing(Undefined):
 
     __hash__ = Undefined.__hash__
 
+    def __call__(self, *args: Any) -> Any:  # type: ignore[override]
+        owner, name = self._undefined_obj, self._undefined_name
+        if isinstance(owner, State) and name in ("get", "items", "keys", "values"):
+            return getattr(owner, name)(*args)
+        return super().__call__(*args)
+
 
 def _is_none(value: object) -> bool:
     return value is None or isinstance(value, Undefined)
@@ -37,7 +43,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
-        if isinstance(obj, State) and attribute != "get":
+        if isinstance(obj, State):
             return self.undefined(obj=obj, name=attribute)
         return super().getattr(obj, attribute)
 

@@ -182,7 +182,8 @@ async def test_free_text_loses_its_polite_frame(talk):
         "3 2027-01-05 19:00 Ann Lee?": "Ann Lee|It's Ann Lee, thanks|my name is Ann Lee."
         "|I'm Ann Lee",
         "4 2027-01-05 19:00 田中?": "田中です、4人で",
-        "3 2027-01-05 19:00 Will?": "Will",
+        "3 2027-01-05 19:00 Will Smith?": "Will Smith|Will [Smith](name)",
+        "3 2027-01-05 19:00 田中太郎?": "[田中](name)太郎です|田中太郎で",
         "3 2027-01-05 19:00 Do Yun?": "Do Yun",
     }
     assert not await wrong_replies(talk, 3, expected)
@@ -200,6 +201,26 @@ async def test_free_text_does_not_swallow_a_digression(talk):
 async def test_a_name_is_taken_when_the_classifier_is_unsure_or_it_is_plainly_given(talk):
     assert not await wrong_replies(talk, 3, {QUESTIONS[4]: "Sato"}, "greet", 0.6)
     assert not await wrong_replies(talk, 3, {QUESTIONS[4]: "my name is Sato|[Sato](name)"}, "greet")
+
+
+async def test_small_talk_is_no_name_but_a_word_that_is_taken_for_small_talk_is(talk):
+    for text in "I like turtles", "おなかすいた", "book a table":
+        await asked(talk, 3)
+        assert (await talk.say(text, "chat")).endswith("Name?")
+        assert await talk.say(text, "chat") == f"3 2027-01-05 19:00 {text}?"
+    assert not await wrong_replies(talk, 3, {QUESTIONS[4]: "Sato"}, "chat")
+
+
+async def test_cancelling_ends_the_form_only_if_it_is_about_the_form(talk):
+    expected = {"Dropped.": "cancel the booking", "Sunny. Day?": "cancel the forecast"}
+    assert not await wrong_replies(talk, 1, expected, "weather")
+
+
+async def test_a_pattern_interrupts_unless_the_text_is_plainly_an_answer(tmp_path):
+    talk = Talk(tmp_path, FLOWS + "[[rule]]\npattern = 'sato'\nsay = 'Hi.'")
+    await asked(talk, 3)
+    assert await talk.say("Sato") == "Hi. Name?"
+    assert await talk.say("my name is Sato") == QUESTIONS[4]
 
 
 async def test_a_date_in_a_digression_is_not_an_answer(talk):
@@ -228,6 +249,25 @@ async def test_a_refused_value_is_asked_for_again_and_the_others_are_kept(talk):
     assert await talk.say("book for 12 people tomorrow", "book") == "Up to eight. How many?"
     assert await talk.say("2") == "Time?"
     assert await talk.say("no, yesterday") == "Sorry, I can't accept that. Day?"
+
+
+async def test_an_ordinal_does_not_move_the_date_while_the_time_is_asked(talk):
+    await asked(talk, 2)
+    assert await talk.say("the first") == "Sorry, I didn't get that. Time?"
+
+
+async def test_a_field_with_many_values_splits_a_list(tmp_path):
+    flows = """
+        slots.item.many = true
+        forms.add = { fields.item.ask = "What?", say = "{{ item | join('/') }}" }
+        rule = [{ intent = "add", form = "add" }]"""
+    talk = Talk(tmp_path, flows)
+    tagged = "add [milk, eggs](item) and [mac and cheese](item)"
+    assert await talk.say(tagged, "add") == "milk/eggs/mac and cheese"
+    for text, reply in ("dog food, tea and jam", "dog food/tea/jam"), ("卵とお茶", "卵/お茶"):
+        await talk.say("add to my list", "add")
+        assert (await talk.say("add to my list", "add")).endswith("What?")
+        assert await talk.say(text) == reply
 
 
 async def test_a_vague_answer_is_asked_again_and_three_end_the_form(talk):

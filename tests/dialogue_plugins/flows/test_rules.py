@@ -60,9 +60,10 @@ async def test_users_text_and_literal_replies_are_never_evaluated(tmp_path):
 
 
 async def test_unset_state_is_none_and_empty_even_under_the_name_of_a_dict_method(tmp_path):
-    say = "{{ state.items is none }} {{ state.items | length }} [{{ state.keys }}{{ city }}]"
+    say = "{{ state.items is none }} {{ state.items | length }} [{{ state.keys }}{{ city }}{{ form }}]"
+    say += "{% for task, name in labels.items() %} {{ task }}={{ name }}{% endfor %}"
     talk = Talk(tmp_path, rules(f"intent = 'add'; when = 'not state.items'; say = '{say}'"))
-    assert await talk.say("add", "add") == "True 0 []"
+    assert await talk.say("add", "add") == "True 0 [] intent=add"
 
 
 async def test_an_event_speaks_first_with_speech_data_and_the_bots_time(tmp_path):

@@ -42,7 +42,8 @@ _ENGLISH = re.compile(
 _NOT_A_COUNT = re.compile(
     r"\b(?:no|this|that|which|any|every|each|the|the \w+|a \w+|another) one\b(?! (?:hour|min|day))"
     r"|\bone (?:moment|more(?! (?:hour|min))|sec|thing|question|last|of (?:the|my|your))\b"
-    r"|\bone second,|一人(?:っ子|暮らし)|もう[一1](?:度|回|つ)|一(?:番|度|部|時停止|時的)|[一1]つ(?:質問|聞)"
+    r"|\bone second,|一人(?:っ子|暮らし)|もう[一1](?:度|回|つ)"
+    r"|一(?:番|度|部|時停止|時的)|[一1]つ(?:質問|聞)"
     r"|六本木|[四五八十]日[市町]",
     re.ASCII,
 )
