@@ -143,6 +143,19 @@ def test_a_form_that_follows_itself_does_not_stop_the_bot_starting(imported):
     )
 
 
+def test_a_form_may_share_its_name_with_its_intent(imported):
+    domain = "forms: {a: {required_slots: [name]}}\n"
+    flows = imported(NLU + REPLIES + domain + stories("intent: a, action: a, action: utter_x"))
+    assert (flows["rule"], flows["forms"]["a"]["say"]) == ([{"intent": "a", "form": "a"}], "x")
+
+
+def test_an_intent_that_the_understander_turns_away_gets_the_fallback(imported, tmp_path):
+    nlu = NLU.replace("intent: c", "intent: oos")
+    flows = imported(nlu + REPLIES + stories("intent: oos, action: utter_x"))
+    assert "oos" not in [rule["intent"] for rule in flows["rule"]]
+    assert read_toml(tmp_path / "bot/chat.toml")["fallback"]["unclear"] == {"en": "x"}
+
+
 def test_brackets_that_are_not_entities_survive(imported, tmp_path):
     imported(NLU + "    - what is a](b in [Python](language)\n")
     row = read_examples([tmp_path / "bot/data"])[-1]

@@ -13,8 +13,9 @@ from dialogue_plugins.starter.rasa.nlu import Nlu
 from dialogue_plugins.starter.rasa.project import Project
 from dialogue_plugins.starter.rasa.responses import Responses, as_template, branching
 from dialogue_plugins.starter.rasa.slots import Slots
-from dialogue_plugins.starter.rasa.stories import Step, Stories
+from dialogue_plugins.starter.rasa.stories import END_OF, Step, Stories
 
+_FALLBACKS = ("nlu_fallback", "oos")  # The understander turns the second away.
 _ENDS_FORM = ("action_deactivate_loop", "action_deactivate_form")
 
 
@@ -72,6 +73,10 @@ class _FlowWriter:
     def __init__(self, project: Project, nlu: Nlu, slots: Slots, slot_names: set[str]) -> None:
         self._project = project
         self._intents = nlu.intents
+        self._families: dict[str, list[str]] = {}
+        """`faq/hours` and its like, under `faq`."""
+        for intent in nlu.intents:
+            self._families.setdefault(intent.partition("/")[0], []).append(intent)
         self._slots = slots
         self._slot_names = slot_names
         self._responses = Responses(project, slot_names)
@@ -84,13 +89,19 @@ class _FlowWriter:
 
     def rules(self) -> list[Toml]:
         steps = self._reachable(self._intent_steps())
-        awaited = {step.after for step in steps}
+        awaited, names = {step.after for step in steps}, self._names_by_ending(steps)
         rules: dict[str, Toml] = {}
         for step in steps:
             kind = "intent" if step.trigger in self._intents else "event"
             if kind == "event":
                 self._project.note("Intents with no examples (send an event instead)", step.trigger)
-            rule = self._conditions(step, steps) | self._effects(step.actions, step.trigger)
+            conditions = {
+                "after": names[step.after],
+                "slots": list(step.entities),
+                "when": " and ".join(step.tests),
+            }
+            rule: Toml = {key: value for key, value in conditions.items() if value}
+            rule |= self._effects(step.actions, step.trigger)
             if step.actions[-1] in awaited and step.actions[-1] not in self._endings:
                 rule["name"] = step.actions[-1]
             # Intents that get the same reply share a rule, unless that would reorder their rules.
@@ -119,9 +130,7 @@ class _FlowWriter:
         return forms
 
     def fallback(self) -> str | None:
-        actions = [
-            a for step in self._steps if step.trigger == "nlu_fallback" for a in step.actions
-        ]
+        actions = [a for step in self._steps if step.trigger in _FALLBACKS for a in step.actions]
         for action in actions:
             if action not in self._responses:
                 self._project.note("Fallback actions", action)
@@ -130,8 +139,7 @@ class _FlowWriter:
 
     def note_the_rest(self) -> None:
         if self._answered:
-            families = {intent.partition("/")[0] for intent in self._intents if "/" in intent}
-            settled = {*self._answered, *families, "nlu_fallback"}
+            settled = {*self._answered, *(self._families.keys() - self._intents), *_FALLBACKS}
             for intent in dict.fromkeys([*self._intents, *self._project.named("intents")]):
                 if intent not in settled:
                     has = (
@@ -154,14 +162,13 @@ class _FlowWriter:
         """The steps by intent as written: a rule for `faq` is one for each of `faq/hours`, ..."""
         steps = []
         for step in self._steps:
-            if step.trigger in self._endings or step.trigger == "nlu_fallback":
+            if step.trigger.startswith(END_OF) or step.trigger in _FALLBACKS:
                 continue
-            family = [each for each in self._intents if each.partition("/")[0] == step.trigger]
-            for intent in family or [step.trigger]:
+            for intent in self._families.get(step.trigger, [step.trigger]):
                 retrieval = (f"utter_{step.trigger}", f"respond_{step.trigger}")
                 actions = [f"utter_{intent}" if a in retrieval else a for a in step.actions]
                 steps.append(replace(step, trigger=intent, actions=actions))
-        covered = {step.trigger for step in steps}
+        covered = {*_FALLBACKS, *(step.trigger for step in steps)}
         return steps + [
             Step(intent, "", True, [f"utter_{intent}"])
             for intent in self._intents
@@ -171,34 +178,26 @@ class _FlowWriter:
     def _reachable(self, steps: list[Step]) -> list[Step]:
         """Without the steps that wait for a reply or an entity that this bot never has."""
         while True:
-            kept = [
-                step
-                for step in steps
-                if (not step.after or self._predecessors(step, steps))
-                and self._slot_names.issuperset(step.entities)
-            ]
-            if len(kept) == len(steps):
-                return kept
+            endings, kept = self._names_by_ending(steps), []
             for step in steps:
-                if step not in kept:
+                if step.after in endings and self._slot_names.issuperset(step.entities):
+                    kept.append(step)
+                else:
                     kind = "Turns that depend on something that isn't carried over"
                     self._project.note(kind, f"{step.trigger} ({step.source})")
+            if len(kept) == len(steps):
+                return kept
             steps = kept
 
-    def _predecessors(self, step: Step, steps: list[Step]) -> list[str]:
-        """The names of the rules and forms that end with the action that the step follows."""
-        names = [form for form, actions in self._endings.items() if actions[-1:] == [step.after]]
-        if any(other.actions[-1] == step.after for other in steps):
-            names.append(step.after)
-        return [name for name in names if self._slots.required.get(name) != []]
-
-    def _conditions(self, step: Step, steps: list[Step]) -> Toml:
-        conditions = {
-            "after": self._predecessors(step, steps) if step.after else None,
-            "slots": list(step.entities),
-            "when": " and ".join(step.tests),
-        }
-        return {key: value for key, value in conditions.items() if value}
+    def _names_by_ending(self, steps: list[Step]) -> dict[str, list[str]]:
+        """For each action, the names of the rules and forms that end with it."""
+        names = {"": [], **{step.actions[-1]: step.actions[-1:] for step in steps}}
+        for form, actions in self._endings.items():
+            if not self._slots.required[form]:
+                names.pop(form, None)
+            elif actions:
+                names.setdefault(actions[-1], []).append(form)
+        return names
 
     def _effects(self, actions: list[str], intent: str) -> Toml:
         form = next((action for action in actions if action in self._endings), None)
@@ -226,7 +225,7 @@ class _FlowWriter:
 
     def _last_steps(self, form: str) -> list[Step]:
         """What may follow the finished form, the narrowest first."""
-        steps = [step for step in self._steps if step.trigger == form]
+        steps = [step for step in self._steps if step.trigger == END_OF + form]
         return [step for step in steps if step.is_rule] or steps
 
     def _ending(self, form: str) -> Toml:

@@ -45,7 +45,7 @@ class Nlu:
                 lists[kind][block[kind].text] += [
                     line for line, _ in self._lines(block["examples"])
                 ]
-        self.intents = list(dict.fromkeys(example[0] for example in self.examples))
+        self.intents = dict.fromkeys(example[0] for example in self.examples).keys()
 
     def add_synonyms(self, entity: str, value: str, synonyms: list[str]) -> None:
         known = self.values[entity].setdefault(value, [])

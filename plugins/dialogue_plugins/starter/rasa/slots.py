@@ -9,6 +9,7 @@ from dialogue_plugins.starter.rasa.nlu import Nlu, entity_name
 from dialogue_plugins.starter.rasa.nodes import Node
 from dialogue_plugins.starter.rasa.project import Project
 
+_MOST_INLINE_VALUES = 50
 _TYPES = {"bool": "boolean", "float": "number"}
 _DUCKLING: dict[str, Toml] = {
     "number": {"type": "number"},
@@ -192,11 +193,13 @@ class Slots:
                 except (re.error, OverflowError, RecursionError):
                     self._project.note("Regexes that don't compile", pattern)
             entries += nlu.lookups.get(source, ())
-        synonyms = [word for words in slot.get("values", {}).values() for word in words]
-        if entries := sorted(set(entries) - set(synonyms)):
+        values = slot.get("values", {})
+        listed = {word for words in values.values() for word in words}
+        rows = [[entry] for entry in sorted(set(entries) - listed)]
+        if len(values) > _MOST_INLINE_VALUES:
+            rows += [[value, *synonyms] for value, synonyms in slot.pop("values").items()]
+        if rows:
             table = io.StringIO()
-            csv.writer(table, "excel-tab", quoting=csv.QUOTE_ALL).writerows(
-                [each] for each in entries
-            )
+            csv.writer(table, "excel-tab", quoting=csv.QUOTE_ALL).writerows(rows)
             stem = re.sub(r"[^\w-]", "_", name)[:60]
             slot["table"] = draft.add_file(f"lookups/{stem}.tsv", table.getvalue().encode())

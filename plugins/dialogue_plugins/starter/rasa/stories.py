@@ -11,6 +11,7 @@ from dialogue_plugins.starter.rasa.slots import Slots
 
 # These mean nothing without the question that they answer.
 ANSWERS = ("affirm", "deny", "yes", "no", "inform")
+END_OF = "the end of "
 
 
 @dataclass
@@ -18,7 +19,7 @@ class Step:
     """A turn of a rule or story."""
 
     trigger: str
-    """An intent, or the form that has just finished."""
+    """An intent, or `END_OF` and a form."""
     source: str
     is_rule: bool
     actions: list[str] = field(default_factory=list)
@@ -136,8 +137,10 @@ class Stories:
                 last = action
                 if action in self._slots.required:
                     # Nothing but the user can follow a form until it has finished.
-                    current = [Step(action, node.source, is_rule, tests=tuple(tests.values()))]
-                    self._steps[action] += current
+                    current = [
+                        Step(END_OF + action, node.source, is_rule, tests=tuple(tests.values()))
+                    ]
+                    self._steps[END_OF + action] += current
 
     def _entities(self, entities: Node) -> tuple[str, ...]:
         """As in Rasa, what counts is that an entity is there, and not its value."""
