@@ -65,7 +65,7 @@ async def _objects(chunks: Chunks) -> AsyncIterator[dict[str, Any]]:
     buffer, hinted = "", False
     async for text in decoded(chunks):
         buffer += text
-        if "}" not in text and len(buffer) <= LIMIT:
+        if "}" not in text and "\n" not in text and len(buffer) <= LIMIT:
             continue
         buffer, repairs = _DECIMAL_COMMA.subn(r"\1.", buffer)
         if repairs and not hinted:
@@ -91,8 +91,8 @@ def _take_objects(buffer: str) -> tuple[list[dict[str, Any]], str]:
             if unfinished and len(buffer) <= LIMIT:
                 break
             broken, end = True, len(buffer) if unfinished else 1
-        except (ValueError, RecursionError):  # A number or a nesting that Vosk never writes.
-            broken, end = True, buffer.find("\n") + 1 or len(buffer)
+        except (ValueError, RecursionError):  # Some thousand digits or levels: never Vosk's.
+            broken, end = True, 900
         buffer = buffer[end:]
     if broken:
         note("Skipped broken JSON from Vosk.")
