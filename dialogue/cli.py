@@ -1,5 +1,6 @@
 """The `dialogue` command. Only the subcommand that is asked for gets imported."""
 
+import io
 import signal
 import sys
 from importlib.metadata import EntryPoint, entry_points, version
@@ -27,6 +28,8 @@ _SUMMARIES = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale mustn't crash on Japanese.
+        sys.stdout.reconfigure(errors="backslashreplace")
     commands = {point.name: point for point in entry_points(group=COMMAND_GROUP)}
     name, *arguments = sys.argv[1:] or ["--help"]
     try:

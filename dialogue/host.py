@@ -16,7 +16,7 @@ from typing import Any, get_type_hints
 
 import msgpack
 import zmq
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from dialogue import hooks
 from dialogue.channel import Channel
@@ -31,7 +31,9 @@ HOST_VERSION = 1
 @functools.cache
 def hook_type(hook: str, name: str) -> TypeAdapter[Any]:
     """The declared type of a hook's argument, or of its "return"."""
-    return TypeAdapter(get_type_hints(getattr(hooks, hook))[name])
+    # A model's own ban on NaN doesn't reach its JSON fields until that model has been built.
+    finite = ConfigDict(allow_inf_nan=False) if name == "return" else None
+    return TypeAdapter(get_type_hints(getattr(hooks, hook))[name], config=finite)
 
 
 class Host:

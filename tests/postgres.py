@@ -27,7 +27,9 @@ class PostgresServer:
         self.start()
 
     def start(self):
-        self._run("pg_ctl", "start", "-l", "log", "-o", f"-h '' -k {self._folder}")
+        # Only the server is ever killed, not the machine, so the disk needn't be flushed.
+        options = f"-h '' -k {self._folder} -c fsync=off"
+        self._run("pg_ctl", "start", "-l", "log", "-o", options)
 
     def crash(self):
         self._run("pg_ctl", "stop", "--mode=immediate")

@@ -38,7 +38,7 @@ class Console:
         self._client = AsyncClient(bot.endpoint, session=session, timeout=None)
         self._view = View()
         self._exchanges: list[tuple[str, Reply]] = []
-        self._started = time.time()
+        self._times: list[float] = []
         self._partial = ""
         self._training: asyncio.Task[None] | None = None
         history = bot.state / "history"
@@ -99,11 +99,16 @@ class Console:
             if isinstance(answer, Delta):
                 self._view.piece(answer.text)
             else:
-                self._view.reply(answer)
-                self._exchanges.append((text, answer))
+                self._show(text, answer)
+
+    def _show(self, text: str, reply: Reply) -> None:
+        self._view.reply(reply)
+        self._exchanges.append((text, reply))
+        self._times.append(time.time())
 
     async def _command(self, name: str, argument: str) -> None:
         view = self._view
+        said = [exchange for exchange in self._exchanges if exchange[0]]
         match name:
             case "/quit" | "/exit":
                 raise EOFError
@@ -114,7 +119,7 @@ class Console:
                 view.note(f"Details are {'on' if view.debug else 'off'}.")
             case "/reset":
                 await self._client.reset()
-                self._exchanges, self._started = [], time.time()
+                self._exchanges, self._times = [], []
                 view.note("The session starts afresh.")
             case "/reload":
                 await self._bot.reload()
@@ -124,13 +129,13 @@ class Console:
             case "/train":
                 self._training = asyncio.create_task(self._train())
                 view.note("Training in the background. Carry on talking.")
-            case "/correct" | "/save" if not self._exchanges:
+            case "/correct" | "/save" if not said:
                 raise UserError("Say something to the bot first.")
             case "/correct":
-                path = teach.correct(self._bot, *self._exchanges[-1], argument)
+                path = teach.correct(self._bot, *said[-1], argument)
                 view.note(f"Added to {path}. /train learns it.")
             case "/save":
-                path = teach.save(self._bot, self._exchanges, argument, self._started)
+                path = teach.save(self._bot, self._exchanges, self._times, argument)
                 view.note(f"Saved as {path}. `dialogue test` plays it.")
             case _:
                 raise UserError(f"There is no command {name}{suggestion(name, _NAMES)}. Try /help.")
@@ -152,6 +157,8 @@ class Console:
                 case Utterance(text=text):
                     self._partial = ""
                     self._view.heard(text)
+                case Reply() as reply if push is reply:
+                    self._show("", reply)
                 case Reply() as reply:
                     self._view.reply(reply)
                 case Error(message=message):

@@ -5,7 +5,6 @@ import json
 import shlex
 import sys
 import time
-from datetime import datetime
 from pathlib import Path
 
 from dialogue import UserError
@@ -67,7 +66,7 @@ async def retrain(bot: Bot) -> None:
     await bot.reload()
 
 
-def save(bot: Bot, exchanges: list[tuple[str, Reply]], name: str, started: float) -> Path:
+def save(bot: Bot, exchanges: list[tuple[str, Reply]], times: list[float], name: str) -> Path:
     """Write the conversation as a test for `dialogue test`."""
     from dialogue_plugins.conversation_tests.files import conversation_folders, save_conversation
 
@@ -75,5 +74,5 @@ def save(bot: Bot, exchanges: list[tuple[str, Reply]], name: str, started: float
     folder = next((folder for folder in folders if folder.is_dir()), folders[0])
     path = folder / f"{name.removesuffix('.toml') or time.strftime('%Y-%m-%d-%H%M%S')}.toml"
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_conversation(path, exchanges, datetime.fromtimestamp(started).astimezone())
+    save_conversation(path, exchanges, times=times)
     return path

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test check faults external
+
+# Talk to the example bot.
+run: .venv/run.stamp
+	@$(BIN)/dialogue run examples/chat.toml
+
+# Lint, types, import directions and tests.
+test: check
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+check: .venv/dev.stamp
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The fault suite at full length, with its figures: about half an hour.
+faults: .venv/dev.stamp
+	$(BIN)/pytest -s -v tests/faults --long
+
+# The tests that download models, or need espeak-ng, Node.js, juman or Chromium.
+external: .venv/dev.stamp
+	$(BIN)/pytest -m external
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/run.stamp: pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv ..." >&2
+	@$(BIN)/pip install -q -c constraints.txt -e . >&2
+	@touch $@
+
+.venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/run.stamp
