@@ -25,7 +25,8 @@ def remove_items(call: Call) -> list[str]:
 
 
 def plain(item: str) -> str:
-    return unicodedata.normalize("NFKC", item).casefold()
+    """The same for "Eggs" and "egg"."""
+    return unicodedata.normalize("NFKC", item).casefold().removesuffix("s")
 
 
 def cancel_timers(call: Call) -> int:
