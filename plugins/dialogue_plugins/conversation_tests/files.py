@@ -94,8 +94,8 @@ def save_conversation(
         for key, value in turn.items():
             table[key] = tomlkit.inline_table() if isinstance(value, dict) else value
             if isinstance(value, dict):
-                table[key].update(value)  # type: ignore[union-attr]
-        document["turn"].append(table)  # type: ignore[union-attr,call-arg]
+                table[key].update(value)
+        document["turn"].append(table)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(tomlkit.dumps(document))

@@ -36,8 +36,8 @@ def _diff(difference: Difference) -> Text:
     minus, plus = Text(expected, "red"), Text(actual, "green")
     for change, *spans in difflib.SequenceMatcher(None, expected, actual).get_opcodes():
         if change != "equal" and difference.key == "reply":
-            minus.stylize("reverse", *spans[:2])  # type: ignore[arg-type]
-            plus.stylize("reverse", *spans[2:])  # type: ignore[arg-type]
+            minus.stylize("reverse", *spans[:2])
+            plus.stylize("reverse", *spans[2:])
     key = Text(printable(difference.key), "bold")
     return Text.assemble("    ", key, "\n    - expected ", minus, "\n    + actual   ", plus)
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 STATE_KEY = "flows"
 _VARIABLES = ["slots", "state", "result", "text", "lang", "label", "labels", "metadata", "event"]
-_VARIABLES += ["now", "today", "timers", "form"]
+_VARIABLES += ["now", "today", "timers", "form", "confidence", "in_scope"]
 _MOST_PROBLEMS = 20
 
 

@@ -89,7 +89,8 @@ _SENTENCE = re.compile(
     r"|(?:たい|して|[いっし]た|ます|ない|ください|だ[よね])$"
 )
 _DONT_KNOW = re.compile(
-    r"^(?:i )?(?:dont know|dunno|no idea|(?:im )?not sure)$|^(?:わか|分か|知)(?:[らん]ない|りません)"
+    r"^(?:i )?(?:dont know|dunno|no idea|(?:im )?not sure)$"
+    r"|^(?:わか|分か|知)(?:[らん]ない|りません)"
 )
 _FIRST = re.compile(r"first|1st|former|前者|最初|はじめ|前|[1一](?:つ目|番目?)?|ひとつ目")
 _SECOND = re.compile(r"second|2nd|latter|last|two|後者?|最後|あと|(?:[2二]|ふた)(?:つ目|番目?)?")
@@ -187,6 +188,11 @@ def chosen_words(text: str) -> str:
     """天気 for 天気のほうです, and "weather" for "the weather one, please"."""
     start, end, _ = free_text(text)
     return re.sub(r"^(?:i meant? )?(?:the )?| one$|の(?:方|ほう)$", "", text[start:end])
+
+
+def may_reject(text: str) -> bool:
+    """A quick look at the whole text, which spares most utterances `is_rejected`."""
+    return bool(_REJECTED_AFTER.search(text) or re.search(r"n[o'’]t|instead|rather|change", text))
 
 
 def is_rejected(before: str, after: str) -> bool:

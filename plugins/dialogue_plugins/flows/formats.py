@@ -31,7 +31,7 @@ def say_time(value: datetime.datetime | datetime.time | str, lang: str) -> str:
 
 
 def say_duration(seconds: float, lang: str) -> str:
-    parts = []
+    parts: list[str] = []
     rest = round(seconds, 1) if seconds < 10 else round(seconds)
     for size, english, japanese in _UNITS:
         count, rest = divmod(rest, size) if size > 1 else (rest, 0)

@@ -75,6 +75,7 @@ class Scene:
     def variables(self) -> dict[str, Any]:
         turn, slots = self.turn, self.slots()
         labels = {task: label.name for task, label in turn.understanding.labels.items()}
+        best = turn.understanding.labels.get(self.book.settings.task)
         pending = {timer.name: timer for timer in turn.timers} | self._call.timers
         timers = [
             {
@@ -91,7 +92,9 @@ class Scene:
             "result": self._result,
             "text": turn.text,
             "lang": turn.lang,
-            "label": labels.get(self.book.settings.task),
+            "label": best and best.name,
+            "confidence": best.confidence if best else 0,
+            "in_scope": turn.understanding.in_scope,
             "labels": State(labels),
             "metadata": State(turn.metadata),
             "event": State(turn.event.data if turn.event else {}),

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from dialogue import Slot, Token, Turn, fold
+from dialogue import Slot, Token, Turn, UserError, fold
 from dialogue.text import Folded
 from dialogue_models.data.tables import read_table
 from dialogue_plugins.flows import cues
@@ -44,8 +44,10 @@ class SlotType:
         self.kind = "number" if spec.type == "integer" else spec.type
         entries = list(spec.values.items())
         if spec.table:
-            rows = read_table(spec.table, spec.encoding)
-            entries += [(row.cells[0], tuple(row.cells[1:])) for row in rows if row.cells[0]]
+            rows = [tuple(filter(None, row.cells)) for row in read_table(spec.table, spec.encoding)]
+            if not rows:
+                raise UserError(f"{spec.table}, the table of the slot `{name}`, has no rows.")
+            entries += [(row[0], row[1:]) for row in rows]
         self.lookup = Lookup(entries, split) if entries else None
         usual = _USUAL_WORDS.get("name" if "name" in name else self.kind, [])
         self.words = [_normal(word) for word in (*spec.words, name.replace("_", " "), *usual)]
@@ -75,6 +77,8 @@ class Hearing:
 
     @cached_property
     def folded(self) -> Folded:
+        if self.turn.text.replace(" ", "").isalnum():  # As from most recognisers.
+            return self._unpunctuated
         return fold(self.turn.text, punctuation=True)
 
     @cached_property
@@ -93,7 +97,7 @@ class Hearing:
         for slot in wanted:  # "Change the time to 8" isn't about eight people.
             numbers = self._from_numbers(slot) if slot.named.search(self.words) else []
             named = [found for found in numbers if self._pointed_at(found, wanted) is slot]
-            if chosen := self._choose(slot, named):
+            if named and (chosen := self._choose(slot, named)):
                 taken = {
                     name: each for name, each in taken.items() if each[0][1:3] != chosen[0][1:3]
                 }
@@ -261,8 +265,15 @@ class Hearing:
         alike = [
             other
             for other in wanted
-            if other.kind == slot.kind and found in self._candidates(other, expected=other is focus)
+            if other.kind == slot.kind
+            and (
+                other is slot
+                or found.kind in _SCANNED
+                or found in self._candidates(other, expected=other is focus)
+            )
         ]
+        if len(alike) == 1 and not (slot.kind == "number" and slot.spec.words):
+            return slot
         if pointed := self._pointed_at(found, alike):
             return pointed
         if focus in alike:
@@ -301,8 +312,12 @@ class Hearing:
             return usable
         return usable[:1] if len(distinct) == 1 or slot.kind == "text" else []
 
+    @cached_property
+    def _may_reject(self) -> bool:
+        return cues.may_reject(self.folded.text)
+
     def _is_rejected(self, found: Found) -> bool:
-        return cues.is_rejected(*self._around(found))
+        return self._may_reject and cues.is_rejected(*self._around(found))
 
     def _around(self, found: Found) -> tuple[str, str]:
         text = self.turn.text

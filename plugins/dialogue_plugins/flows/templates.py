@@ -28,12 +28,6 @@ class _Missing(Undefined):
 
     __hash__ = Undefined.__hash__
 
-    def __call__(self, *args: Any) -> Any:  # type: ignore[override]
-        owner, name = self._undefined_obj, self._undefined_name
-        if isinstance(owner, State) and name in ("get", "items", "keys", "values"):
-            return getattr(owner, name)(*args)
-        return super().__call__(*args)
-
 
 def _is_none(value: object) -> bool:
     return value is None or isinstance(value, Undefined)
@@ -46,6 +40,12 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(obj, State):
             return self.undefined(obj=obj, name=attribute)
         return super().getattr(obj, attribute)
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(function, _Missing) and isinstance(function._undefined_obj, State):
+            # Calling it, as in `state.items()`, shows that the method was meant after all.
+            function = super().getattr(function._undefined_obj, str(function._undefined_name))
+        return super().call(context, function, *args, **kwargs)
 
 
 def _in_the_turns_language(say: Callable[[Any, str], str]) -> Callable[[Context, Any], str]:
@@ -92,7 +92,8 @@ class Templates:
             tree = self._sandbox.parse(source)
         except TemplateSyntaxError as error:
             raise UserError(f"{error.message}, in `{source}`") from None
-        read, bound = set(), {"loop"}
+        read: set[str] = set()
+        bound = {"loop"}
         for node in tree.find_all(nodes.Node):
             if isinstance(node, nodes.Name):
                 (read if node.ctx == "load" else bound).add(node.name)

@@ -24,11 +24,13 @@ async def test_conditions_pick_the_first_rule_that_holds_and_the_wildcard_goes_l
         "intent = 'weather'; slots = ['city']; say = 'Sun in {{ city }}'; set.last = 'city'",
         "intent = 'weather'; when = 'state.last'; say = 'Sun in {{ state.last }} again'",
         "intent = 'weather'; lang = 'ja'; say.ja = '晴れ'",
+        "intent = 'add'; when = 'in_scope and confidence < 0.6'; say = 'Perhaps'",
         "labels.act = 'question'; say = 'Good question'",
     )
     talk = Talk(tmp_path, flows)
     assert await talk.say("weather", "weather") == "That is weather"
     assert await talk.say("天気", "weather") == "晴れ"
+    assert [await talk.say("add", "add", sure) for sure in (0.5, 0.9)] == ["Perhaps", "That is add"]
     assert await talk.say("why", "chat", act="question") == "Good question"
     assert await talk.say("in [Oslo](city)", "weather") == "Sun in Oslo"
     assert await talk.say("and now", "weather") == "Sun in Oslo again"
@@ -60,7 +62,8 @@ async def test_users_text_and_literal_replies_are_never_evaluated(tmp_path):
 
 
 async def test_unset_state_is_none_and_empty_even_under_the_name_of_a_dict_method(tmp_path):
-    say = "{{ state.items is none }} {{ state.items | length }} [{{ state.keys }}{{ city }}{{ form }}]"
+    say = "{{ state.items is none }} {{ state.items | length }} "
+    say += "[{{ state.keys }}{{ city }}{{ form }}]"
     say += "{% for task, name in labels.items() %} {{ task }}={{ name }}{% endfor %}"
     talk = Talk(tmp_path, rules(f"intent = 'add'; when = 'not state.items'; say = '{say}'"))
     assert await talk.say("add", "add") == "True 0 [] intent=add"
@@ -280,10 +283,12 @@ async def test_a_tables_responses_answer_their_labels_as_plain_text(tmp_path):
         ("forms.f = { fields.who.ask = 'a', say = 'a' }", "forms.f: fields: unknown slot `who`"),
         ("forms.f = { form = 'f' }", "forms.f: form: it leads back to itself"),
         ("slots.a = { table = 'missing.csv' }", "missing.csv"),
+        ("slots.a = { table = 'empty.csv' }", "has no rows"),
         ("slots.a = { entity = 'cty' }", "`cty` (did you mean `city`?)"),
     ],
 )
 def test_a_mistake_is_named_at_start_up(tmp_path, flows, message):
+    (tmp_path / "empty.csv").touch()
     with pytest.raises(UserError) as refusal:
         Talk(tmp_path, flows, ACTIONS)
     assert message in str(refusal.value)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import islice
 
 from dialogue_plugins.flows.values.found import Found
 from dialogue_plugins.flows.values.numerals import THINGS
@@ -42,6 +43,8 @@ _VAGUE = re.compile(
     re.ASCII,
 )
 _BESIDE = re.compile(r"[ ,、の(]*(?:the |on )?")
+_MOST_WEEKDAYS = 7
+"""Each is compared with every date, and an utterance with more names no single day."""
 
 Parts = dict[str, str]
 
@@ -56,7 +59,7 @@ def find_dates(text: str, today: date) -> Iterator[Found]:
             dates.append(Found("date", *match.span(), tuple(day.isoformat() for day in days)))
     yield from dates
     # "Friday the 8th" is one date if the two agree, and otherwise stays two that conflict.
-    for match in _ANY_WEEKDAY.finditer(text):
+    for match in islice(_ANY_WEEKDAY.finditer(text), _MOST_WEEKDAYS):
         for found in dates:
             gap = min(found.end, match.end()), max(found.start, match.start())
             if gap[0] <= gap[1] and _BESIDE.fullmatch(text, *gap):
