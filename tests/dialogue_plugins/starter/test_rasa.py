@@ -173,6 +173,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         (NLU + "responses:\n  utter_a:\n  - text: {name}", r"bot\.yml:13: expected text"),
         (NLU + NLU, r"bot\.yml:11: `nlu` is given twice"),
         ("nlu: " + "[" * 100_000, r"bot\.yml:1: .*nest"),
+        (NLU + "forms:\n  '': {required_slots: [a]}", r"bot\.yml:12: .*no name"),
         (LAUGHS, "nested or repeated"),
         (REPLIES, "no examples"),
     ],

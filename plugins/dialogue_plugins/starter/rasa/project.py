@@ -56,6 +56,8 @@ class Project:
     def named(self, key: str) -> dict[str, Node]:
         entries: dict[str, Node] = {}
         for name, node in (pair for section in self.sections(key) for pair in section.named()):
+            if not name.strip():
+                raise UserError(f"{node.source}: this entry of `{key}` has no name")
             if entries.setdefault(name, node) is not node and node:
                 self.note(f"Second definitions in `{key}`", f"{name} ({node.source})")
                 node.dismiss()
