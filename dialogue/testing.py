@@ -12,7 +12,7 @@ from dialogue.bot import Bot
 from dialogue.client import Client, Connection, TurnOptions
 from dialogue.config import Config, Log, load_config, parse_config
 from dialogue.logs import configure_logs
-from dialogue.messages import Reply
+from dialogue.messages import Parsed, Reply
 from dialogue.threads import wait_for
 from dialogue.turn import Json
 
@@ -35,6 +35,13 @@ class RunningBot:
 
     def say(self, text: str, **options: Unpack[TurnOptions]) -> Reply:
         return self.client.say(text, **options)
+
+    def event(self, name: str, data: Json | None = None, **options: Unpack[TurnOptions]) -> Reply:
+        return self.client.event(name, data, **options)
+
+    def parse(self, text: str, lang: str | None = None) -> Parsed:
+        """The text's tokens and understanding, with no responder asked."""
+        return self.client.parse(text, lang)
 
     def state(self, session: str = "test") -> Json:
         return wait_for(self.bot.session_state(session))

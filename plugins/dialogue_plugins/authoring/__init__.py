@@ -1,0 +1,1 @@
+"""`dialogue plugins`: scaffold, list and check plugins."""

@@ -1,0 +1,116 @@
+"""The conformance suite: what every plugin must do, wherever it is hosted."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dialogue import UserError
+from dialogue.config import Config, load_config, parse_config, suggestion
+from dialogue.hooks import TURN_HOOKS
+from dialogue.plugins import Plugin, describe, installed_plugins, load_plugin
+from dialogue_models.understander.sharing import find_strategy, resolve
+from dialogue_plugins.authoring.trial import Outcome, play
+
+_HOSTING = ("where", "replicas", "keys")
+
+
+class Finding(NamedTuple):
+    check: str
+    faults: list[str]
+    """Empty if the plugin passed."""
+
+
+def check_plugin(name: str, config: Path | None = None) -> list[Finding]:
+    """Check an installed plugin, one of a config's, or a .py file."""
+    bot = load_config(config) if config else _plain_bot()
+    table = _table(bot, name)
+    if name.endswith(".py"):
+        name, table = Path(name).stem, {"file": Path(name).absolute()}
+    elif name not in (known := sorted({*bot.plugins, *installed_plugins().names})):
+        raise UserError(f"No plugin is called `{name}`{suggestion(name, known)}.")
+    findings: list[Finding] = []
+    try:
+        findings.extend(_checks(bot, name, table))
+    except UserError as error:
+        hints = [] if config else ["If it needs settings or a model, pass --config."]
+        findings.append(Finding("loads and starts", [str(error), *hints]))
+    return findings
+
+
+def _checks(bot: Config, name: str, table: dict[str, Any]) -> Iterator[Finding]:
+    def hosted(where: str, others: dict[str, Any]) -> Config:
+        tables = {name: table | {"where": where}} | others  # First, so that it is asked first.
+        return parse_config({"languages": bot.languages, "plugins": tables}, bot.path)
+
+    if "python" not in table:
+        plugin = load_plugin(hosted("inline", {}), name)
+        yield Finding(f"signatures ({', '.join(sorted(plugin.hooks))})", _unmarked(plugin))
+        if "sharing_strategies" in plugin.hooks:
+            yield Finding("sharing strategies route", _strategy_faults(plugin))
+        if "session_store" in plugin.hooks:
+            return  # It can only be inline, and a check mustn't write to a user's store.
+    others = _listeners(bot, name)
+    # A process first: there a plugin that hangs or dies can't take the check with it.
+    apart = play(hosted("process", others), name)
+    yield Finding("loads and starts", [])
+    errors = [f"{case}: {error}" for case, outcome in apart.items() for error in outcome.errors]
+    invalid = [error for error in errors if any(f"{h} returned " in error for h in TURN_HOOKS)]
+    crashes = [error for error in errors if error not in invalid]
+    invalid += [f"{c}: tokens or slots don't match the text" for c in apart if apart[c].bad_spans]
+    yield Finding("results are valid and serialisable", invalid)
+    yield Finding(f"takes odd text ({len(apart)} cases)", crashes)
+    if "python" not in table and not crashes:
+        yield _compare(apart, *(play(hosted("inline", others), name) for _ in range(2)))
+
+
+def _compare(
+    apart: dict[str, Outcome], inline: dict[str, Outcome], again: dict[str, Outcome]
+) -> Finding:
+    varies = inline != again
+    faults = []
+    for case, outcome in inline.items():
+        faults += [f"{case}: inline, {error}" for error in outcome.errors if not apart[case].errors]
+        for key, value in outcome.result.items():
+            if not varies and value != (other := apart[case].result[key]):
+                faults.append(f"{case}: `{key}` is {value!r:.60} inline, but {other!r:.60}")
+    note = " (its answers vary by themselves, so only failures were compared)" if varies else ""
+    return Finding(f"the same inline and in a process{note}", faults)
+
+
+def _unmarked(plugin: Plugin) -> list[str]:
+    return [
+        f"`{hook}` lacks @hook, so it is never called"
+        for hook in TURN_HOOKS
+        if hook not in plugin.hooks and callable(getattr(plugin.instance, hook, None))
+    ]
+
+
+def _strategy_faults(plugin: Plugin) -> list[str]:
+    try:
+        strategies = plugin.call_now("sharing_strategies") or {}
+        for name in strategies:
+            resolve(find_strategy(name, strategies), {"ja": ["intent"], "en": ["intent", "topic"]})
+    except Exception as error:
+        return [f"{describe(error)}: {error}"]
+    return []
+
+
+def _listeners(bot: Config, name: str) -> dict[str, Any]:
+    """The bot's other local tokenizers and understanders. Other responders would only interfere."""
+    tables = {}
+    for other, table in bot.plugins.items():
+        if other != name and table.where != "remote" and not table.python:
+            hooks = load_plugin(bot, other).hooks
+            if "respond" not in hooks and hooks.keys() & TURN_HOOKS:
+                tables[other] = _table(bot, other)
+    return tables
+
+
+def _table(bot: Config, name: str) -> dict[str, Any]:
+    table = bot.plugins.get(name)
+    return table.model_dump(exclude_unset=True, exclude=set(_HOSTING)) if table else {}
+
+
+def _plain_bot() -> Config:
+    tables = {"languages": ["en", "ja"], "plugins": {"japanese": {}, "english": {}}}
+    return parse_config(tables, Path("defaults"))
