@@ -71,6 +71,7 @@ def test_columns_map_and_ignore_headers(read):
         ([GREET | {"labels": "greet"}], r"a\.jsonl:1: `labels`"),
         ([GREET | {"labels": {"intent": ["a", "b"]}}], r"a\.jsonl:1: `intent`"),
         ([GREET | {"text": "\ud83d"}], r"a\.jsonl:1: .*surrogate"),
+        ([{"utt": "\ud83d", "intent": "a"}], r"a\.jsonl:1: .*surrogate"),
         ([GREET | {"partition": "spare"}], r"a\.jsonl:1: `partition`"),
     ],
     ids=lambda value: str(value)[:30],
