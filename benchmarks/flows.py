@@ -45,6 +45,11 @@ action = "actions.py:count"
 say = "{{ result }}"
 
 [[rule]]
+intent = "await"
+action = "actions.py:count_async"
+say = "{{ result }}"
+
+[[rule]]
 intent = "book"
 form = "booking"
 
@@ -53,11 +58,18 @@ pattern = ["want to die", "死にたい"]
 urgent = true
 say = "Please talk to someone."
 """
-ACTIONS = "def count(call):\n    return len(call.state)\n"
+ACTIONS = """
+def count(call):
+    return len(call.state)
+
+async def count_async(call):
+    return len(call.state)
+"""
 SCRIPT = [
     ("no rule applies", "I like films", None, None),
     ("fixed reply", "Hello there", "greet", "Hello!"),
     ("template", "What time is it?", "clock", "It's"),
+    ("`async def` action", "How many are there?", "await", ""),
     ("`def` action", "How many are there?", "count", ""),
     ("form: three values, ja", "明後日の夜7時半に4人で予約したい", "book", "What name?"),
     ("form: free text", "田中です", None, "4 on"),
@@ -76,7 +88,7 @@ def started(folder: Path, flows: str, intents: list[str]) -> tuple[FlowsPlugin, 
     (folder / "flows.toml").write_text(flows, encoding="utf-8")
     settings = FlowsSettings.model_validate({}, context={"folder": folder})
     plugin = FlowsPlugin(settings, Context("flows", ("ja", "en"), folder, folder))
-    labels = {"intent": ["greet", "clock", "count", "book", *intents]}
+    labels = {"intent": ["greet", "clock", "count", "await", "book", *intents]}
     before = time.process_time()
     plugin.start(Catalog(labels=labels, slots=["name"]))
     return plugin, time.process_time() - before

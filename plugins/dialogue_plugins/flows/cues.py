@@ -118,7 +118,7 @@ _REJECTED_BEFORE = re.compile(
 )
 _REJECTED_AFTER = re.compile(
     r"(?: (?:people|persons?|guests))?"
-    r"(?:様?(?:じゃな|ではな|でなく|はやめ|をやめ|は無理|はだめ|以外|から(?=.*変[更え]))"
+    r"(?:様?(?:じゃな|ではな|でなく|はやめ|をやめ|は無理|はだめ|はダメ|以外|から(?=.*変[更え]))"
     r"| (?:is wrong|(?:doesn|won)['’]?t work))"
 )
 

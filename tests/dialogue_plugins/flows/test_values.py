@@ -52,6 +52,7 @@ DURATIONS = {
     2700: "three quarters of an hour|forty-five minutes",
     150: "2分半|2分30秒|two and a half minutes|2 minutes 30|2 min 30 sec|two minutes and a half",
     30: "a thirty second timer|三十秒|half a minute|30s",
+    4200: "an hour and ten|70ぷん|a second timer for 70 minutes",
     22: "twenty two seconds",
     60: "a minute|one minute|一分|いっぷん|one more minute",
     600: "十分|じゅっぷん|10分後に",
@@ -71,7 +72,7 @@ TIMES = {
     "12:00": "noon|12 noon|正午|昼の12時|12pm|午後12時|12時|midday|午後0時",
     "00:00": "midnight|12am|夜12時|深夜0時|24時|午前零時",
     "11:50": "ten to noon|ten to twelve",
-    "13:00": "昼の1時|1 in the afternoon|lunch at one|13時",
+    "13:00": "PM1時|ごご1じ|昼の1時|1 in the afternoon|lunch at one|13時",
     "02:00": "夜中の2時|深夜2時|2 at night",
     "11:00": "in two hours|2時間後|two hours from now",
     "08:30": "half an hour ago|30分前",
@@ -81,6 +82,7 @@ DATES = {
     "2027-01-05": "tomorrow|明日|あした|あすの朝|Tuesday|火曜|tomorrow's|明日の火曜日"
     "|tomorrow, Tuesday",
     "2027-01-06": "明後日の夜7時半|the day after tomorrow|あさって|in two days|2日後|wed",
+    "2027-01-09": "今週末の土曜",
     "2027-01-07": "しあさって|three days from now",
     "2027-01-03": "yesterday|昨日|last sunday|先週の日曜日",
     "2027-01-08": "Friday|this Friday|金曜日|今週の金曜|今度の金曜|the 8th|8日|Friday the 8th"
@@ -134,10 +136,12 @@ UNUSABLE = {
     "number": "千葉|一緒に|健一です|もう一度|もう1回|one moment|no one|the red one|六本木"
     "|一番近い|数十人"
     "|3 or 4|3-4|3、4人|二三人|五十嵐|7時|5分|3rd|B12|090-1234-5678|someone|よ|いちご|たくさん",
-    "duration": "7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分|a few minutes|1月3日"
+    "duration": "1,5 hours|7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分"
+    "|a few minutes|1月3日"
     "|十数分",
     "time": "25時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時",
-    "date": "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th"
+    "date": "Friday week|"
+    "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th"
     "|32日"
     "|Friday next month|来月の第二金曜|the first Friday of March|Friday after next|3日間|may I|3月"
     "|the 3rd floor|the day before Friday|Tuesday or Wednesday|きょうと|the sun is up"

@@ -36,7 +36,8 @@ _WEEKDAY = rf"\b(?P<weekday>{'|'.join(WEEKDAYS)}|mon|tues?|weds?|thu(?:rs?)?|fri
 _JA_YEAR = r"(?:(?:(?P<year>\d{4})|令和(?P<reiwa>\d\d?|元)|(?P<years>再来|[今来去昨]))年の?)?"
 _JA_DAY = r"(?:(?<![\d.])(?P<day>\d\d?)日(?![間後前目半])|(?P<end>末日?))"
 _VAGUE = re.compile(
-    r"\b(?:(?:next|last|this) (?:week(?:end)?|month|year)|weekend|after next|day (?:before|after)"
+    r"\b(?:(?:next|last|this) (?:week(?:end)?|month|year)|weekend|after next"
+    r"|\w+(?:day|row) week|day (?:before|after)"
     rf"|(?:every|each|other|{_ORDINAL}) \w+day|(?:in|of) (?:{'|'.join(MONTHS)})"
     r"|\d+ (?:months?|years?)|(?:days?|weeks?) (?:before|after|from(?! now| today)))\b"
     r"|[今来先毎隔翌][週月]|[来去]年|週末|[前翌]日|[前次]の[日週月]|(?:第\d|最[後終]の?).曜|\d+[かヶカケ]?月",
@@ -168,7 +169,7 @@ _RESOLVERS: dict[str, Callable[[Parts, date], list[date]]] = {
     rf"{_WEEKS_ON}(?:\b(?P<week>this|next|last) week(?:'s)?,? (?:on )?"
     rf"|\b(?:this (?=coming))?(?P<which>this|next|last|coming) )?{_WEEKDAY}"
     r"(?:,? (?:of )?(?P<week_after>this|next|last) week\b)?": _by_weekday,
-    r"(?:(?P<week>再来|先々|[今来先])週の?|(?P<which>この前|この|次|今度)の?)?"
+    r"(?:(?P<week>再来|先々|[今来先])週末?の?|(?P<which>この前|この|次|今度)の?)?"
     rf"(?P<weekday>[{YOUBI}])(?:曜日?|よう[び日])": _by_weekday,
     rf"{_MONTH} (?:the )?{_DAY}{_YEAR}": _by_month,
     rf"(?:\bthe )?{_DAY}[ -](?:of )?{_MONTH}(?! (?:i|we|be|{_ORDINAL})\b){_YEAR}": _by_month,

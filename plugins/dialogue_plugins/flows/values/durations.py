@@ -14,16 +14,16 @@ SECONDS |= {"秒": 1, "分": 60, "時": 3600, "日": DAY, "週": 7 * DAY}
 """By the first character of the unit's name."""
 
 _PART = re.compile(
-    r"(?:(?<![\d.:/])(?P<amount>\d{1,9}(?:\.\d{1,9})?|\.\d)(?: more| of an?)?[ -]?"
+    r"(?:(?<![\d.:/])(?<!\d,)(?P<amount>\d{1,9}(?:\.\d{1,9})?|\.\d)(?: more| of an?)?[ -]?"
     r"|\b(?P<words>(?:an? )?(?:half|quarter)(?: of)?(?: an?)?|[13] quarters? of an?|an?|another)"
-    r"[ -](?=\w{3})|(?P<han>半)(?=日|時間))"
+    r"[ -](?=\w{3})(?!second (?:timer|one|alarm))|(?P<han>半)(?=日|時間))"
     r"(?P<unit>(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|fortnight|[smh])(?![a-z])"
     r"|秒間?|分間?(?!の\d)|時間|日間?|週間?)"
     r"(?P<half>半| and a half\b(?! (?:hour|min)))?(?P<quarter> and a quarter\b)?",
     re.ASCII,
 )
 _JOIN = re.compile(r",? ?(?:and )?|と")
-_BARE_REST = re.compile(r" ?([0-5]\d)(?=$|[,.!?。]| please| timer)")
+_BARE_REST = re.compile(r"(?: and)? ?([0-5]\d)(?=$|[,.!?。]| please| timer)")
 _AHEAD = re.compile(r"後|経ったら|たったら| (?:from now|from today|later)\b|'s? time\b")
 _AGO = re.compile(r"前| ago\b")
 

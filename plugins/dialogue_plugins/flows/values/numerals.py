@@ -57,6 +57,7 @@ _JAPANESE = re.compile(
 )
 _KANJI = re.compile(f"[{KANJI}]")
 _KANA_WORDS = {"ひとり": "1人", "ふたり": "2人", "ついたち": "1日", "はつか": "20日"}
+_KANA_WORDS |= {"ふつか": "2日", "みっか": "3日", "よっか": "4日"}
 _KANA_WORDS |= {
     f"{stem}つ": f"{value}つ"
     for value, stem in enumerate(re.findall(r"\w+", "ひと ふた みっ よっ いつ むっ なな やっ"), 1)
@@ -70,7 +71,7 @@ _KANA_COUNTERS |= {"じはん": "時半", "じ": "時", "ぜろ": "〇", "ゼロ
 _KANA_PIECE = re.compile("|".join(sorted(_KANA_DIGITS | _KANA_COUNTERS, key=len, reverse=True)))
 # These syllables are in every sentence, so they count only as the whole of a short answer.
 _KANA = re.compile(
-    rf"{'|'.join(_KANA_WORDS)}"
+    rf"{'|'.join(_KANA_WORDS)}|(?<=\d)(?:にん|[ふぷ]ん|びょう|じかん|じはん|じ(?!ゃ))"
     rf"|^(?![よく]\W*$)(?:{_KANA_PIECE.pattern})+(?=(?:です|で|でお願いします)?\W*$)"
 )
 

@@ -7,8 +7,9 @@ from dialogue_plugins.flows.values.found import Found
 from dialogue_plugins.flows.values.numerals import COUNTERS, THINGS
 
 _PERIODS = {
-    "am": r"(?<![a-z])a\.? ?m\b\.?|午前中?|ごぜん",
-    "pm": r"(?<![a-z])p\.? ?m\b\.?|午後|ごご|\b(?:afternoon|evening|dinner)|夕方|夕食|ディナー",
+    "am": r"(?<![a-z])a\.? ?m(?![a-z])\.?|午前中?|ごぜん",
+    "pm": r"(?<![a-z])p\.? ?m(?![a-z])\.?|午後|ごご"
+    r"|\b(?:afternoon|evening|dinner)|夕方|夕食|ディナー",
     "morning": r"\b(?:morning|breakfast)|[早今明毎]?朝|明け方|未明",
     "midday": r"\blunch|お?昼間?|ランチ",
     "night": r"\b(?:to)?night\b|真?夜中|[深今]?夜|今?晩",
@@ -34,7 +35,7 @@ _PATTERNS = [
         rf"(?:(?:[:. -]| oh? |)(?P<minute>\d\d|(?<=[oh] )\d))?(?:{_CLOCK})?{_SUFFIX}",
         rf"{_HOUR}(?:[ -]| oh? )(?P<minute>[0-5]\d|(?<=[oh] )\d){_END}",
         rf"(?<=\bat )(?P<hour>\d\d?)(?:\.?(?P<minute>\d\d))?{_END}",
-        rf"{_HOUR}{_CLOCK}",
+        rf"{_HOUR}(?:{_CLOCK}|[ -]?ish\b)",
         r"(?:\b12 )?(?P<hour>\b(?:noon|midday|midnight)\b|正午)",
         rf"{_PREFIX}(?<![\d.])(?P<hour>\d\d?)時(?!間)(?:(?P<offset>半|\d\d?分(?=前))"
         rf"(?P<before>(?<=分)前)?|(?P<minute>\d\d?)(?:分|(?![\d{COUNTERS}つ])))?",
