@@ -10,7 +10,7 @@ from dialogue_models.understander.arrays import Array
 from dialogue_models.understander.model import Scores
 
 # Typical of fits on public data. They stand alone where too few rows can be held out.
-_USUAL = (0.45, 3.2)
+_USUAL = (0.55, 3.5)
 _NETWORK_ALONE = (1.0, 1.0)
 _ROWS_THAT_USUAL_IS_WORTH = 15
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from dialogue_models.checkpoints import Checkpoint
-from dialogue_models.understander.batches import Dataset, Sample, collate
+from dialogue_models.understander.batches import Batch, Dataset, Sample, collate
 from dialogue_models.understander.network import Inputs, Network
 from dialogue_models.understander.pretrained import Pretrained
 from dialogue_models.understander.recipe import Recipe
@@ -19,8 +19,9 @@ from dialogue_models.understander.rows import SLOTS
 
 Progress = Callable[[int, int, str], None]
 """Takes the steps done, the steps in all, and a note."""
-_LEAST_STEPS = 12  # In an epoch. Less data than that is gone over several times.
+_LEAST_STEPS = 24  # In an epoch. Less data than that is gone over several times.
 _SLOT_WEIGHT = 0.5
+_ENCODER_RATE = 1 / 60  # Faster, and a pretrained encoder forgets what it knew.
 
 
 class Learner(nn.Module):
@@ -39,9 +40,7 @@ class Learner(nn.Module):
         if self.encoder:
             vectors = vectors @ self.encoder(batch.pieces)
         if self.training and self.recipe.word_dropout:
-            luck = torch.rand(words.shape[:2], device=words.device)[:, :, None]
-            words = words * (luck >= self.recipe.word_dropout)
-            vectors = vectors * (luck >= self.recipe.word_dropout / 4)
+            words, vectors = _disguise(batch, vectors, self.recipe)
         inputs = Inputs(words, vectors, batch.units, batch.mask)
         outputs, losses = self.network(dataset.lang, dataset.tasks, inputs)
         mistakes = []
@@ -72,6 +71,23 @@ class Learner(nn.Module):
         sums = torch.stack([torch.stack(self(dataset, one)) * len(one) for one in batches]).sum(0)
         loss, mistakes = (sums / len(samples)).tolist()
         return loss, mistakes
+
+
+def _disguise(batch: Batch, vectors: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
+    """Make some words unknown, and some rows' slot values strange, so that context must tell."""
+    luck = torch.rand(batch.mask.shape, device=vectors.device)
+    forgotten, blank = luck < recipe.word_dropout, luck < recipe.word_dropout / 4
+    if SLOTS in batch.targets:
+        tagged = (batch.targets[SLOTS] > 0).float()
+        in_slot = torch.zeros_like(luck).scatter_add(1, batch.units[:, :, 0], tagged) > 0
+        luck = torch.rand_like(luck[:, :1])
+        forgotten |= in_slot & (luck < recipe.slot_dropout)
+        if not recipe.pretrained:
+            others = vectors[batch.mask]
+            others = others[torch.randint_like(batch.words[:, :, 0], len(others))]
+            blurred = in_slot & (luck < recipe.slot_dropout / 2)
+            vectors = torch.where(blurred[:, :, None], (vectors + others) / 2, vectors)
+    return batch.words * ~forgotten[:, :, None], vectors * ~blank[:, :, None]
 
 
 @dataclass
@@ -140,7 +156,7 @@ def _optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
     groups = [{"params": list(learner.network.parameters()), "lr": recipe.learning_rate}]
     if learner.encoder:
         tuned = [weight for weight in learner.encoder.parameters() if weight.requires_grad]
-        groups.append({"params": tuned, "lr": recipe.pretrained_learning_rate})
+        groups.append({"params": tuned, "lr": recipe.learning_rate * _ENCODER_RATE})
     if recipe.method == "paper":
         return torch.optim.SGD(groups)
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)

@@ -12,6 +12,7 @@ from dialogue_models.understander.rows import Words
 
 PATH = Path(__file__).with_name("lexicon.npz")
 _LONGEST_PART = 12
+_COMMON = 300
 
 
 class Meaning(NamedTuple):
@@ -39,6 +40,11 @@ class Lexicon:
         vectors = shares @ self._vectors[numbers]
         lengths = np.sqrt((vectors * vectors).sum(1, keepdims=True))
         return Meaning(vectors * (6 / (lengths + 1e-6)), unit_length(vectors.sum(0)))
+
+    def knows(self, text: str, norm: str) -> bool:
+        """Whether this is a word, and not a rare one of two letters, which chance often spells."""
+        number = self.numbers.get(text, self.numbers.get(norm))
+        return number is not None and (number < _COMMON or len(text) > 2 or text >= "\u3400")
 
     def find(self, text: str, norm: str = "") -> list[int]:
         """The word's entry, or else its dictionary form's, or else those of its longest parts."""

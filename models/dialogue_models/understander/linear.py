@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
-from dialogue_models.understander.arrays import Array, Floats, from_strings, quantise
+from dialogue_models.understander.arrays import Array, Floats, from_strings, quantise, unit_length
 from dialogue_models.understander.ngrams import NgramTable, ngrams
 from dialogue_models.understander.rows import SLOTS, Row
 
@@ -36,13 +36,18 @@ def fit_ngrams(
     grams.resize(len(rows), len(rarity))
     features = sparse.hstack([grams[:, 1:], sparse.csr_matrix(_SENTENCE_WEIGHT * sentences)], "csr")
 
-    columns = []
+    columns, centres, support = [], [], []
+    languages = np.array([row.lang for row in rows])
     for task, names in labels.items():
         if task != SLOTS:
             targets = np.array([row.labels.get(task, "") for row in rows])
             used = (targets != "") | (~inside & (task in scope_tasks))
             weights = np.where(inside, 1.0, _OUTSIDE_WEIGHT)
             columns.append(_separate(features[used], targets[used], weights[used], names))
+            for members in (targets == name for name in names):
+                centres.append(unit_length(sentences[members].sum(0)))
+                support.append(members.sum() / max(len(set(languages[members])), 1))
+    arrays |= {"centres": np.array(centres), "support": np.array(support)}
     fitted = np.concatenate(columns).T
     gram_weights = np.pad(fitted[: len(counts)], ((1, 0), (0, 0)))
     # Coarse steps round most weights to zero, which compresses well and costs no accuracy.

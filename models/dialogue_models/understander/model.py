@@ -39,6 +39,7 @@ class Scores(NamedTuple):
     """The n-gram scorer's, by task, where the recipe has one."""
     familiar: float
     sentence: Floats
+    words: Words
     slots: list[Span]
 
 
@@ -97,10 +98,10 @@ class Understander:
             tags = best_tags(logits.pop(SLOTS), self._transitions)
             slots = to_spans(units, tags, self.labels[SLOTS])
         if self._ngrams is None:
-            return Scores(logits, {}, 1.0, sentence, slots)
+            return Scores(logits, {}, 1.0, sentence, words, slots)
         margins, familiar = self._ngrams(words, sentence)
         by_task = {task: margins[self._columns[task]] for task in logits}
-        return Scores(logits, by_task, familiar, sentence, slots)
+        return Scores(logits, by_task, familiar, sentence, words, slots)
 
     def decide(self, lang: str, scores: Scores) -> Prediction:
         ranking, scope = {}, 1.0
@@ -115,10 +116,28 @@ class Understander:
             chances, names = (odds / odds.sum()).tolist(), self.labels[task]
             ranking[task] = [(names[index], chances[index]) for index in best]
             if task == self.manifest["scope_tasks"][lang]:
-                scope = chances[best[0]]
-                if margins is not None:
-                    scope = scope_score(Evidence(scope, float(margins[best[0]]), scores.familiar))
+                scope = self._scope(lang, scores, task, best[0], chances[best[0]])
         return Prediction(ranking, scores.slots, scope, scope >= self.threshold)
+
+    def _scope(self, lang: str, scores: Scores, task: str, label: int, confidence: float) -> float:
+        if self._ngrams is None:
+            return confidence
+        column, vocabulary = self._columns[task].start + label, self._vocabularies[lang]
+        unknown = sum(
+            len(text)
+            for text, _, _, norm, _ in scores.words
+            if not (text in vocabulary or text.isdigit() or shipped_lexicon().knows(text, norm))
+        )
+        evidence = Evidence(
+            confidence,
+            margin=float(scores.margins[task][label]),
+            familiar=scores.familiar,
+            nonsense=unknown / max(sum(len(word[0]) for word in scores.words), 1),
+            likeness=float(self._ngrams.centres[column] @ scores.sentence),
+            words=len(scores.words),
+            support=float(self._ngrams.support[column]),
+        )
+        return scope_score(evidence)
 
 
 def load_meaning(

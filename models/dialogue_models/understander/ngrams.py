@@ -49,6 +49,10 @@ class NgramScorer:
         self._table = NgramTable(arrays)
         self._weights, self._scales = arrays["ngram_weights"], arrays["ngram_scales"]
         self._sentence_weights, self._bias = arrays["sentence_weights"], arrays["bias"]
+        self.centres = arrays["centres"]
+        """The direction of each label's sentences."""
+        self.support = arrays["support"]
+        """How many rows each label has in a language."""
 
     def __call__(self, words: Words, sentence: Floats) -> tuple[Floats, float]:
         """Every task's margins, end to end, and the share of the n-grams that training saw."""

@@ -32,8 +32,10 @@ class Pretrained(nn.Module):
         # Given as scores to add, the mask skips library code that the exporter can't trace.
         mask = (pieces < 0)[:, None, None] * -1e9
         padded = torch.where(pieces < 0, self.model.config.pad_token_id or 0, pieces)
-        states: Tensor = self.model(input_ids=padded, attention_mask=mask)[0]
-        return states
+        device = pieces.device.type
+        with torch.autocast(device, torch.bfloat16, self.training and _has_bfloat16(device)):
+            states: Tensor = self.model(input_ids=padded, attention_mask=mask)[0]
+        return states.float()
 
     def export(self) -> dict[str, bytes]:
         example = (torch.ones((1, 5), dtype=torch.int64),)
@@ -42,3 +44,10 @@ class Pretrained(nn.Module):
             "encoder.onnx": to_int8(graph, per_channel=True),
             "pieces.json": self.pieces.definition.encode(),
         }
+
+
+def _has_bfloat16(device: str) -> bool:
+    """In hardware, where it trains twice as fast. Emulated, it is slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

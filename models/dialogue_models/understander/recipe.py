@@ -28,9 +28,10 @@ class Recipe:
     epochs: int = 12
     batch: int = 32
     learning_rate: float = 0.006
-    pretrained_learning_rate: float = 1e-4
     dropout: float = 0.35
     word_dropout: float = 0.15
+    slot_dropout: float = 0.25
+    """The share of rows whose slots' words are treated as unknown."""
     label_smoothing: float = 0.1
     patience: int = 4
     """Stop after this many epochs without a better dev loss."""
@@ -53,6 +54,7 @@ PRESETS = {
         learning_rate=1.0,
         dropout=0.0,
         word_dropout=0.0,
+        slot_dropout=0.0,
         label_smoothing=0.0,
         patience=3,
     ),

@@ -1,6 +1,7 @@
 """From tokenised rows to an exported, calibrated understander."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -75,12 +76,8 @@ def _train(corpus: Corpus, recipe: Recipe, strategy: Strategy, job: Job) -> Trai
     trained = student.export(rows, job)
     trained.manifest.update(epochs=epochs, **_calibrate(trained, dev))
     if dev and not corpus.dev and recipe.method == "cycle":
-        brief = replace(
-            recipe,
-            epochs=max(1, recipe.epochs // 4),
-            learning_rate=recipe.learning_rate / 2,
-            pretrained_learning_rate=recipe.pretrained_learning_rate / 2,
-        )
+        epochs, rate = max(1, recipe.epochs // 4), recipe.learning_rate / 2
+        brief = replace(recipe, epochs=epochs, learning_rate=rate)
         student.study(corpus.train, [], brief, job, "finishing")
         trained = Trained(trained.manifest, student.export(corpus.train, job).files)
     for stage in "learning", "finishing":
@@ -166,7 +163,8 @@ class _Student:
         job.progress(1, 2, "fitting n-grams")
         if self.recipe.ngrams and set(self.labels) != {SLOTS}:
             rows = [*(row for row in rows if row.labels), *self.outside]
-            sentences = np.array([meaning(row.words).sentence for row in rows])
+            with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+                sentences = np.array(list(pool.map(lambda row: meaning(row.words).sentence, rows)))
             tables |= fit_ngrams(rows, sentences, self.labels, self.scope_tasks.values())
         job.progress(2, 2, "")
         return Trained(manifest, {**files, "tables.npz": pack(tables)})

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -78,7 +79,8 @@ class Course:
 
     @cached_property
     def corpus(self) -> Corpus:
-        noise = [Example(text, lang, {}) for lang in self.tokenizers for text in noise_texts(lang)]
+        sizes = sorted(Counter(example.lang for example in self._examples).items())
+        noise = [Example(text, lang, {}) for lang, n in sizes for text in noise_texts(lang, n)]
         rows = [row for row in self.rows(self._examples) if row.words]
         return Corpus(
             [row for row in rows if not row.outside],
@@ -99,6 +101,8 @@ class Course:
         require_extra("train", "torch", "onnx", "sklearn")
         digest = self.digest(recipe)
         if recipe.pretrained:
+            if recipe.method == "paper":
+                raise UserError('`pretrained` needs preset = "default".')
             require_extra("pretrained", "transformers")
             beside = self.context.folder / Path(recipe.pretrained).expanduser()
             recipe = replace(recipe, pretrained=str(beside)) if beside.is_dir() else recipe
