@@ -46,16 +46,17 @@ class Learner(nn.Module):
         mistakes = []
         for task, logits in zip(dataset.tasks, outputs, strict=True):
             target = batch.targets[task]
-            wrong = (logits.argmax(-1) != target) & (target >= 0)
             if task == SLOTS:
-                losses.append(_SLOT_WEIGHT * self.network.chain(logits, target).mean())
-                wrong = wrong.any(1)
+                each = self.network.chain(logits, target)
+                losses.append(_SLOT_WEIGHT * each.mean())
+                wrong = each > math.log(2)  # The right tags have under half of the probability.
             else:
                 smoothing = self.recipe.label_smoothing
                 each = nn.functional.cross_entropy(
                     logits, target, ignore_index=-1, reduction="none", label_smoothing=smoothing
                 )
                 losses.append(each.mean())
+                wrong = (logits.argmax(1) != target) & (target >= 0)
             mistakes.append(wrong.float().mean())
         return torch.stack(losses).sum(), torch.stack(mistakes).mean()
 

@@ -50,4 +50,4 @@ def _has_bfloat16(device: str) -> bool:
     """In hardware, where it trains twice as fast. Emulated, it is slower than float32."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
