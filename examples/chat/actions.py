@@ -4,6 +4,8 @@ import unicodedata
 
 from dialogue_plugins.flows import Call
 
+TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+
 
 def add_items(call: Call) -> list[str]:
     """Adds what isn't on the list yet, and returns that."""
@@ -25,8 +27,8 @@ def remove_items(call: Call) -> list[str]:
 
 
 def plain(item: str) -> str:
-    """The same for "Eggs" and "egg"."""
-    return unicodedata.normalize("NFKC", item).casefold().removesuffix("s")
+    """The same for "Eggs" and "egg", and for ネギ and ねぎ."""
+    return unicodedata.normalize("NFKC", item).casefold().translate(TO_HIRAGANA).removesuffix("s")
 
 
 def cancel_timers(call: Call) -> int:
