@@ -74,7 +74,10 @@ def dataset(
 
 def collate(samples: Sequence[Sample], device: torch.device) -> Batch:
     def padded(arrays: Sequence[Array], filler: int = 0) -> Tensor:
-        shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
+        shapes = {array.shape for array in arrays}
+        if len(shapes) == 1:
+            return torch.from_numpy(np.array(arrays)).to(device)
+        shape = [max(sizes) for sizes in zip(*shapes, strict=True)]
         whole = np.full((len(arrays), *shape), filler, arrays[0].dtype)
         for index, array in enumerate(arrays):
             whole[index, *map(slice, array.shape)] = array

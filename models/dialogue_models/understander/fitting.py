@@ -116,6 +116,7 @@ def fit(
     learner.to("cuda" if torch.cuda.is_available() else "cpu")
     optimiser = _optimiser(learner, recipe)
     peaks = [group["lr"] for group in optimiser.param_groups]
+    parameters = list(learner.parameters())
     standing = _Standing([1.0] * len(datasets), [math.inf] * len(datasets))
     if saved := checkpoint.load():
         learner.load_state_dict(saved["weights"], strict=False)
@@ -140,7 +141,7 @@ def fit(
                 group["lr"] = peak * rate
             optimiser.zero_grad()
             (learner(datasets[index], samples)[0] * weights[index]).backward()
-            reached = [weight for weight in learner.parameters() if weight.grad is not None]
+            reached = [weight for weight in parameters if weight.grad is not None]
             nn.utils.clip_grad_norm_(reached, 2.0, foreach=True)
             optimiser.step()
         note = _review(learner, datasets, standing, recipe)
