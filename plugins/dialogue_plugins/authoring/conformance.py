@@ -24,16 +24,19 @@ def check_plugin(name: str, config: Path | None = None) -> list[Finding]:
     """Check an installed plugin, one of a config's, or a .py file."""
     bot = load_config(config) if config else _plain_bot()
     table = _table(bot, name)
-    if name.endswith(".py"):
+    if name.endswith(".py") and Path(name).is_file():
         name, table = Path(name).stem, {"file": Path(name).absolute()}
     elif name not in (known := sorted({*bot.plugins, *installed_plugins().names})):
-        raise UserError(f"No plugin is called `{name}`{suggestion(name, known)}.")
+        raise UserError(f"No plugin or plugin file is called `{name}`{suggestion(name, known)}.")
     findings: list[Finding] = []
     try:
         findings.extend(_checks(bot, name, table))
     except UserError as error:
-        hints = [] if config else ["If it needs settings or a model, pass --config."]
-        findings.append(Finding("loads and starts", [str(error), *hints]))
+        faults = [str(error)]
+        if not config:
+            hint = "If it needs settings or a model, pass --config."
+            faults = [str(error).replace(f"{bot.path}: ", ""), hint]
+        findings.append(Finding("loads and starts", faults))
     return findings
 
 

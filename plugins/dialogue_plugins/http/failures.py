@@ -34,7 +34,7 @@ def failure(error: Refusal | HTTPException) -> JSONResponse:
     else:
         status, message, headers = error.status_code, error.detail, error.headers
         reason = HTTPStatus(status).name.lower()
-    body = {
+    body: dict[str, object] = {
         "version": str(PROTOCOL_VERSION),
         "status": "failure",
         "message": message,

@@ -91,7 +91,7 @@ class Relay:
         waiting = self._waiting[tag] = asyncio.get_running_loop().create_future()
         try:
             self._line.send(tag, message)
-            answer = await waiting
+            answer: Fields = await waiting
         finally:
             del self._waiting[tag]
         if answer["type"] == "error":

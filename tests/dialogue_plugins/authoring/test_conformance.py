@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from dialogue_plugins.authoring.conformance import check_plugin
@@ -66,6 +68,11 @@ def test_each_kind_of_fault_fails_its_own_check(faults, source, check, cause):
 def test_a_hang_ends_the_check(faults):
     [causes] = faults(respond("time.sleep(600)"), "timeout = 0.2").values()
     assert causes == "a greeting: mine: respond took longer than 0.2 s."
+
+
+def test_a_plugin_of_another_environment_is_checked_only_there(faults):
+    source = respond("str(os.getpid())")  # This would fail the comparison with inline.
+    assert faults(source, f'where = "process"\npython = "{sys.executable}"') == {}
 
 
 def test_other_responders_are_left_out_but_tokenizers_stay(faults, tmp_path):

@@ -16,6 +16,15 @@ def test_only_loopback_host_headers_are_taken(web):
         assert web.request("/", host=host).status == 403
 
 
+def test_on_every_interface_an_address_is_a_host_but_a_strange_name_is_not(start_web):
+    web = start_web(f'token = "{TOKEN}"')
+    web.stop()
+    web.listen("0.0.0.0:0")
+    web.address = web.address.replace("0.0.0.0", "127.0.0.1")
+    hosts = ("192.0.2.1:5005", "other.example")
+    assert [web.request(f"{WEBHOOK}?token={TOKEN}", HI, host=h).status for h in hosts] == [200, 403]
+
+
 def test_pages_of_other_sites_are_refused(web):
     for origin in ("https://other.example", "http://127.0.0.1:1", "null"):
         assert web.request(WEBHOOK, HI, origin=origin).status == 403

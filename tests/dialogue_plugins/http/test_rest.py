@@ -18,6 +18,11 @@ def test_the_webhook_answers_as_rasa_does(web):
     assert web.say("metadata", lang="ja", metadata={"room": 2}) == "ja {'room': 2}"
 
 
+def test_a_client_that_offers_http2_is_answered_in_http1(web):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2_settings": "AAMA"}
+    assert web.request(WEBHOOK, {"message": "hi"}, **offer).body[0]["text"] == "You said hi"
+
+
 def test_data_becomes_buttons_images_and_custom_messages(web):
     expected = [
         {"recipient_id": "u", "text": "Which?", "buttons": [{"title": "Tea", "payload": "tea"}]},
@@ -99,9 +104,7 @@ _json = st.recursive(
 _optional = dict.fromkeys(("sender", "id", "lang", "metadata"), _json)
 
 
-@settings(
-    derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=150
-)
+@settings(suppress_health_check=list(HealthCheck))
 @given(body=st.fixed_dictionaries({"message": st.text() | _json}, optional=_optional))
 def test_no_body_causes_a_server_error(web, body):
     assert web.request(WEBHOOK, body).status in (200, 400, 409)

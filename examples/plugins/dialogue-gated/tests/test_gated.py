@@ -32,7 +32,7 @@ def test_the_gate_starts_as_a_sum_and_can_shut_either_side():
         torch.testing.assert_close(gate([private, shared]), 2 * kept)
 
 
-def test_it_is_trained_and_then_served_without_torch(tmp_path):
+def test_it_is_trained_and_then_served_without_torch_or_the_plugin(tmp_path):
     rows = ["text\tintent"] + [
         f"{pattern.format(city)}\t{intent}"
         for intent, patterns in PATTERNS.items()
@@ -56,6 +56,7 @@ def test_it_is_trained_and_then_served_without_torch(tmp_path):
     assert len(biases) == 2  # A gate for each language, which has moved from its start at zero.
     assert all(onnx.numpy_helper.to_array(bias).any() for bias in biases)
 
+    (tmp_path / "bot.toml").write_text(CONFIG.replace("[plugins.gated]", ""))
     served = dialogue("run", "bot.toml", "--json", lines="will it rain in Osaka\n大阪行きの電車\n")
     labels = [json.loads(line)["understanding"]["labels"] for line in served.stdout.splitlines()]
     assert [each["intent"]["name"] for each in labels] == ["weather", "train"]
