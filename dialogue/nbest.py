@@ -1,64 +1,108 @@
-"""Combining what a recogniser's alternatives suggest into one understanding."""
+"""Combining what a recogniser's alternatives suggest into one understanding.
 
-import math
+The constants were chosen on synthesised MASSIVE dev sentences (benchmarks/speech_nbest.py).
+"""
+
 from collections import defaultdict
 
 from dialogue.messages import Alternative, Utterance
-from dialogue.turn import Label, Understanding
+from dialogue.turn import Label, Slot, Understanding
 
 MOST_USED = 10
+_SHARPNESS = 2
+"""A hypothesis that makes clear sense was more likely said: it counts by its confidence squared."""
+_ENOUGH = 0.25
+"""The share of the weight that must be in scope, and mean the same, for the whole to be."""
+_RANKED = 5
 
 
 def hypotheses(utterance: Utterance) -> list[Alternative]:
     """The distinct texts that may have been said, the utterance's own first."""
-    distinct = {utterance.text: Alternative(text=utterance.text, confidence=utterance.confidence)}
-    for alternative in reversed(utterance.alternatives):
-        if alternative.text == utterance.text:
-            stated = {} if utterance.confidence is None else {"confidence": utterance.confidence}
-            distinct[utterance.text] = alternative.model_copy(update=stated)
+    distinct: dict[str, Alternative] = {}
     for alternative in utterance.alternatives:
-        if alternative.text.strip():
-            distinct.setdefault(alternative.text, alternative)
-    return list(distinct.values())[:MOST_USED]
+        distinct.setdefault(_spelling(alternative.text), alternative)
+    listed = distinct.pop(_spelling(utterance.text), Alternative(text=""))
+    distinct.pop("", None)
+    stated = listed.confidence if utterance.confidence is None else utterance.confidence
+    first = Alternative(text=utterance.text, confidence=stated, score=listed.score)
+    return [first, *distinct.values()][:MOST_USED]
+
+
+def _spelling(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def weights(heard: list[Alternative]) -> list[float]:
     """Each hypothesis's share. Raw scores only ever give relative weight, never confidence."""
-    confidences = [h.confidence for h in heard if h.confidence is not None]
-    scores = [h.score for h in heard if h.score is not None]
-    if len(confidences) == len(heard) and any(confidences):
-        raw = confidences
-    elif len(scores) == len(heard):
-        raw = [math.exp(score - max(scores)) for score in scores]
-    else:
-        raw = [1 / rank for rank in range(1, len(heard) + 1)]
+    # Scores are a thousand times closer in one recogniser than in another, so a softmax would be
+    # flat for one and all-or-nothing for the other. Rank sets the weight, and a gap lowers it.
+    best = max((h.score for h in heard if h.score is not None), default=0)
+    guesses = [
+        1 / rank / (1 + min(0 if h.score is None else best - h.score, 1e6))
+        for rank, h in enumerate(heard, 1)
+    ]
+    spare = max(0, 1 - sum(h.confidence or 0 for h in heard))
+    guessed = sum(guess for guess, h in zip(guesses, heard, strict=True) if h.confidence is None)
+    raw = [
+        spare * guess / guessed if h.confidence is None else h.confidence
+        for guess, h in zip(guesses, heard, strict=True)
+    ]
+    if heard[0].confidence is None:  # The recogniser chose it, so it is no less likely.
+        raw[0] = max(raw)
+    raw = raw if any(raw) else guesses
     return [weight / sum(raw) for weight in raw]
 
 
 def combine(heard: list[Alternative], understandings: list[Understanding]) -> Understanding:
-    """Labels from all the hypotheses; slots from the first, since offsets point into its text."""
+    """The hypotheses vote on each task. Slots point into the first one's text."""
     if len(heard) == 1:
         return understandings[0]
     pairs = list(zip(weights(heard), understandings, strict=True))
-    voters = [(weight, u) for weight, u in pairs if u.in_scope] or pairs
-    total = sum(weight for weight, _ in voters) or 1
+    for voters in ([(weight, u) for weight, u in pairs if u.in_scope], pairs):
+        ranking = _vote(voters)
+        labels = {task: ranked[0] for task, ranked in ranking.items()}
+        agreeing = [(weight, u) for weight, u in pairs if u.in_scope and _agrees(u, labels)]
+        if sum(weight for weight, _ in agreeing) >= _ENOUGH:
+            # A first hypothesis that was outvoted was tagged as some other kind of sentence.
+            source = agreeing[0][1]
+            slots = source.slots if source is pairs[0][1] else _found(source.slots, heard[0].text)
+            return Understanding(in_scope=True, labels=labels, ranking=ranking, slots=slots)
+    return Understanding(labels=labels, ranking=ranking, slots=understandings[0].slots)
+
+
+def _vote(voters: list[tuple[float, Understanding]]) -> dict[str, list[Label]]:
     votes: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    totals: dict[str, float] = defaultdict(float)
     for weight, understanding in voters:
         for task, best in understanding.labels.items():
+            say = weight * best.confidence**_SHARPNESS
+            totals[task] += say
             for label in understanding.ranking.get(task) or [best]:
-                votes[task][label.name] += weight * label.confidence / total
-    ranking = {
-        task: [Label(name=n, confidence=c) for n, c in sorted(tally.items(), key=lambda v: -v[1])][
-            :5
+                votes[task][label.name] += say * label.confidence
+    return {
+        task: [
+            Label(name=name, confidence=tally[name] / (totals[task] or 1))
+            for name in sorted(tally, key=tally.__getitem__, reverse=True)[:_RANKED]
         ]
         for task, tally in votes.items()
     }
-    return Understanding(
-        in_scope=sum(weight for weight, u in pairs if u.in_scope) >= 0.3,
-        labels={task: ranked[0] for task, ranked in ranking.items()},
-        ranking=ranking,
-        slots=understandings[0].slots,
-    )
+
+
+def _agrees(understanding: Understanding, labels: dict[str, Label]) -> bool:
+    """Whether it has the same intent or, in a bot with none, the same label for every task."""
+    own = understanding.labels
+    tasks = ["intent"] if "intent" in labels else labels
+    return all(task in own and own[task].name == labels[task].name for task in tasks)
+
+
+def _found(slots: list[Slot], text: str) -> list[Slot]:
+    """Another hypothesis's slots, wherever their words are in this text too."""
+    found, end = [], 0
+    for slot in slots:
+        if (start := text.find(slot.text, end)) >= 0:
+            end = start + len(slot.text)
+            found.append(slot.model_copy(update={"start": start, "end": end}))
+    return found
 
 
 def confidence(
@@ -67,13 +111,9 @@ def confidence(
     """The recogniser's probability that what was said means `combined`; 1 if it gave none."""
     if heard[0].confidence is None:
         return 1
-
-    def meaning(understanding: Understanding) -> list[str]:
-        labels = understanding.labels
-        tasks = ["intent"] if "intent" in labels else list(labels)
-        return [labels[task].name for task in tasks] if understanding.in_scope else []
-
-    if not meaning(combined):
-        return heard[0].confidence
-    pairs = zip(heard, understandings, strict=True)
-    return sum(h.confidence or 0 for h, u in pairs if meaning(u) == meaning(combined))
+    agreeing = [
+        h.confidence
+        for h, u in zip(heard, understandings, strict=True)
+        if h.confidence is not None and u.in_scope and _agrees(u, combined.labels)
+    ]
+    return min(sum(agreeing), 1) if agreeing and combined.in_scope else heard[0].confidence

@@ -95,8 +95,8 @@ async def from_stream(chunks: Chunks, rate: int) -> Sound:
     dtype, silence, swing = _SAMPLES[width]
     while True:
         whole = len(data) - len(data) % (width * channels)
-        samples = np.frombuffer(data[:whole], dtype).astype(np.float32).reshape(-1, channels)
-        yield (samples - silence) / swing, rate
+        samples = np.frombuffer(data[:whole], dtype).astype(float).reshape(-1, channels)
+        yield ((samples - silence) / swing).astype(np.float32), rate
         if not (chunk := await anext(chunks, b"")):
             return
         data = data[whole:] + chunk

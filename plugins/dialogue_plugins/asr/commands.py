@@ -126,7 +126,8 @@ def whisper(
     def load() -> Recogniser:
         from dialogue_plugins.asr.whisper import Whisper
 
-        return Whisper(model, [shared.lang[:2]] if shared.lang else shared.languages, ignore or ())
+        languages = [shared.lang.lower().partition("-")[0]] if shared.lang else shared.languages
+        return Whisper(model, languages, ignore or ())
 
     _listen(shared, files, load, rate, pause)
 
@@ -185,9 +186,9 @@ def _listen(
         audio.open_file(path).close()
     if not files and os.isatty(0):
         raise UserError("Name sound files, or pipe sound in: arecord -f S16_LE -r 16000 | ...")
+    recogniser = load()
 
     async def source(bridge: Bridge) -> None:
-        recogniser = load()
         if not files:
             note("Listening.")
             await audio.listen(bridge, audio.from_stream(streams.stdin(), rate), recogniser, pause)

@@ -1,5 +1,6 @@
 """Whisper on the CPU, without what it makes up when nobody speaks."""
 
+import asyncio
 import math
 import os
 import re
@@ -12,7 +13,6 @@ import torch
 
 from dialogue import UserError
 from dialogue.text import fold
-from dialogue.threads import in_thread
 from dialogue_plugins.asr.heard import NOTHING, Heard, note
 from dialogue_plugins.asr.speech import RATE, Speech
 
@@ -30,7 +30,7 @@ _MADE_UP = (
     "subtitles by the amara org community",
     "you",
 )
-_SOUND_EFFECT = re.compile(r"[\[(（【*♪][^\])）】*♪]*[\])）】*♪]")
+_SOUND_EFFECT = re.compile(r"[\[(（【♪][^\])）】♪]*[\])）】♪]|\*[^\W\d][^*]*\*")
 
 
 class Whisper:
@@ -48,7 +48,8 @@ class Whisper:
 
     async def __call__(self, speech: Speech) -> AsyncIterator[Heard]:
         pcm = b"".join([frame async for frame in speech])
-        yield await in_thread(self.transcribe, pcm)
+        # Not a daemon thread: exiting while one is inside torch aborts the process.
+        yield await asyncio.to_thread(self.transcribe, pcm)
 
     @torch.inference_mode()
     def transcribe(self, pcm: bytes) -> Heard:
@@ -99,9 +100,9 @@ class Whisper:
 def sift(heard: Heard, no_speech: float, ignore: Sequence[str] = ()) -> Heard:
     """Drop what nobody said. The thresholds are the ones that Whisper's authors use."""
     text = _SOUND_EFFECT.sub("", heard.text).strip()
-    made_up = {"", *(fold(phrase).text for phrase in (*_MADE_UP, *ignore))}
+    made_up = "|".join(re.escape(fold(phrase).text) for phrase in (*_MADE_UP, *ignore))
     unsure = math.log(heard.confidence or 1e-9) < -1
-    if fold(text).text in made_up or (no_speech > 0.6 and unsure):
+    if re.fullmatch(f"(?:{made_up}|[ ♪])*", fold(text).text) or (no_speech > 0.6 and unsure):
         return NOTHING
     # Stuck in a loop, it is sure of every token. Someone did speak, so the bot should ask again.
     looping = len(text.encode()) > 2.4 * len(zlib.compress(text.encode()))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import closing, suppress
@@ -41,14 +42,15 @@ class Wyoming:
     timeout: float = LONGEST + 60
 
     async def __call__(self, speech: Speech) -> AsyncIterator[Heard]:
-        deadline = time.monotonic() + self.patience
+        deadline = math.inf
         while True:
             try:
                 async for heard in self._transcribe(speech):
                     yield heard
                 return
             except (OSError, EOFError) as error:
-                if time.monotonic() > deadline:
+                deadline = min(deadline, time.monotonic() + self.patience)
+                if time.monotonic() >= deadline or isinstance(error, TimeoutError):
                     cause = f"gave no transcript: {error!r}"
                     break
                 await asyncio.sleep(0.5)

@@ -171,7 +171,7 @@ def test_what_whisper_makes_up_is_dropped_and_what_was_said_is_kept():
 
     for text in (
         "ご視聴ありがとうございました。",
-        " Thanks for watching!",
+        " Thanks for watching! Please subscribe.",
         "[Music]",
         "…",
         "bye bye",
