@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PLUGINS := $(wildcard examples/plugins/dialogue-*)
 
 .PHONY: run test check faults external
 
@@ -10,6 +11,7 @@ run: .venv/run.stamp
 # Lint, types, import directions and tests.
 test: check
 	$(BIN)/pytest -q -n 2 --dist loadfile
+	set -e; for plugin in $(PLUGINS); do $(BIN)/pytest -q $$plugin; done
 
 check: .venv/dev.stamp
 	$(BIN)/ruff check
@@ -21,7 +23,7 @@ check: .venv/dev.stamp
 faults: .venv/dev.stamp
 	$(BIN)/pytest -s -v tests/faults --long
 
-# The tests that download models, or need espeak-ng, Node.js, juman or Chromium.
+# The tests that download models, or need espeak-ng, Node.js or Chromium.
 external: .venv/dev.stamp
 	$(BIN)/pytest -m external
 
@@ -34,5 +36,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]' $(addprefix -e ,$(PLUGINS))
 	@touch $@ .venv/run.stamp

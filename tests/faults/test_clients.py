@@ -105,7 +105,5 @@ async def test_many_sessions_lose_nothing_and_memory_stays_flat(write_config, lo
             memory.append(served.memory())
         for client in clients:
             client.close()
-    print(
-        f"{len(memory) * sessions} turns: {memory[0]:.1f} MiB at first, {memory[-1]:.1f} at last"
-    )
+    print(f"{len(memory) * sessions} turns: {memory[0]:.1f} MiB at first, {memory[-1]:.1f} at last")
     assert memory[-1] - memory[0] < 10

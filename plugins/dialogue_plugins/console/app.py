@@ -50,7 +50,7 @@ class Console:
         self._view.note(f"{self._bot.config.path.name} ({languages}). Type /help for commands.")
         async with self._client:
             await self._client.subscribe(watch=True)
-            with patch_stdout(raw=True), suppress(EOFError):
+            with suppress(EOFError):
                 listening = asyncio.create_task(self._show_pushes())
                 try:
                     while True:
@@ -66,13 +66,14 @@ class Console:
         choices = {*labels.get("intent", ()), *(f"{t}={n}" for t in labels for n in labels[t])}
         completer = NestedCompleter.from_nested_dict(dict.fromkeys(_NAMES) | {"/correct": choices})
         try:
-            return await self._prompt.prompt_async(
-                self._prompt_text,
-                completer=completer,
-                complete_while_typing=False,
-                complete_style=CompleteStyle.READLINE_LIKE,
-                handle_sigint=False,
-            )
+            with patch_stdout(raw=True):  # Timers and logs print above the line being typed.
+                return await self._prompt.prompt_async(
+                    self._prompt_text,
+                    completer=completer,
+                    complete_while_typing=False,
+                    complete_style=CompleteStyle.READLINE_LIKE,
+                    handle_sigint=False,
+                )
         except KeyboardInterrupt:
             raise EOFError from None
 

@@ -30,14 +30,13 @@ class View:
         self._console.print(Text.assemble(("mic › ", "bold yellow"), printable(text)))
 
     def piece(self, text: str) -> None:
-        if not self._in_reply:
-            self._console.print(Text("bot › ", "bold green"), end="")
+        line = Text(printable(text)) if self._in_reply else _bot_says(text)
+        self._console.print(line, end="", soft_wrap=self._in_reply)
         self._in_reply = True
-        self._console.print(Text(printable(text)), end="", soft_wrap=True)
 
     def reply(self, reply: Reply) -> None:
         if not self._in_reply and reply.text:
-            self.piece(reply.text)
+            self._console.print(_bot_says(reply.text))
         self._end_reply()
         for error in reply.errors:
             self.problem(f"      {error}")
@@ -57,6 +56,10 @@ class View:
         if self._in_reply:
             self._console.print()
         self._in_reply = False
+
+
+def _bot_says(text: str) -> Text:
+    return Text.assemble(("bot › ", "bold green"), printable(text))
 
 
 def _explanation(reply: Reply) -> Table:
