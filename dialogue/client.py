@@ -75,7 +75,7 @@ class AsyncClient:
         self._pending: dict[tuple[str, str], tuple[bytes, asyncio.Queue[Answer]]] = {}
         self._subscriptions: dict[str, bytes] = {}
         self._pushes: asyncio.Queue[Reply | Error | Seen] = asyncio.Queue(_MOST_PUSHES)
-        socket = zmq.Context.instance().socket(zmq.DEALER)
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         socket.linger = 200
         socket.sndhwm = 0
         socket.immediate = True  # We keep the unanswered messages, so they go again in order.

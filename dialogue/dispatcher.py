@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import secrets
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -58,7 +59,8 @@ class _Call:
 class Link:
     """One connected host."""
 
-    _ids = itertools.count()
+    # A remote host may still be answering a call from before the bot restarted.
+    _ids = itertools.count(secrets.randbits(60))
 
     def __init__(self, channel: Channel, identity: bytes, key: str, hello: Hello) -> None:
         self.key = key

@@ -63,8 +63,10 @@ class Host:
         self._plugin.workers.close()
 
     def _send(self, *message: Any) -> None:
+        payload = pack(message)
+        msgpack.unpackb(payload)  # Some values, such as integer keys, fail only on the way back.
         with suppress(ConnectionError):
-            self._channel.send([pack(message)])
+            self._channel.send([payload])
 
     def _receive(self, frames: list[bytes], _key: str) -> None:
         match msgpack.unpackb(frames[-1]):
@@ -85,8 +87,7 @@ class Host:
             if hook == "respond" and isinstance(result, Iterator | AsyncIterator):
                 result = await self._stream(call, result)
             try:
-                # Unpacked as well, since some values, such as integer keys, fail only then.
-                self._send("result", call, msgpack.unpackb(pack(result)))
+                self._send("result", call, result)
             except (TypeError, ValueError, OverflowError) as error:
                 self._send("raised", call, "returned something that isn't JSON", repr(error))
         except BaseException as error:  # Even a plugin's sys.exit() costs only its turn.

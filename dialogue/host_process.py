@@ -37,7 +37,7 @@ def host(
     if name not in settings.plugins:
         raise UserError(f"{config} has no [plugins.{name}]{suggestion(name, [*settings.plugins])}.")
     configure_logs(settings.log)
-    socket = zmq.Context.instance().socket(zmq.DEALER)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
     socket.linger = 0
     socket.immediate = True  # Heartbeats mustn't pile up while the bot is away.
     socket.ipv6 = "[" in connect
@@ -79,7 +79,7 @@ async def _serve_as_child() -> None:
     _die_with_the_bot()
     config = parse_config(orders["config"], Path(orders["path"]))
     configure_logs(config.log)
-    socket = zmq.Context.instance().socket(zmq.DEALER)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
     socket.sndhwm = 0
     socket.connect(orders["endpoint"])
     try:

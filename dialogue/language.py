@@ -39,7 +39,7 @@ def guess_language(
         options.sort(key=lambda lang: lang != current)
     if not best:
         return options[0], options[:1]
-    if current in languages and current not in options and words == best == 1:
+    if current and current in languages and current not in options and words == best == 1:
         return options[0], [current, *options]  # One Latin word may be just a name.
     return options[0], options
 

@@ -1,6 +1,7 @@
 """What happens when a job reaches the front of its session's queue."""
 
 import asyncio
+import hashlib
 import secrets
 import time
 from collections.abc import Callable
@@ -175,7 +176,7 @@ class Loop:
                 continue
             session.timers.remove(timer)
             # The same id on every bot and after a restart, so that a timer's turn runs once.
-            id = f"timer:{timer.due!r}:{timer.name}"
+            id = "timer:" + hashlib.sha256(f"{timer.due!r} {timer.name}".encode()).hexdigest()[:16]
             request = EventRequest.model_construct(session=name, id=id, **dict(timer.event))
             try:
                 await self._turn_once(job, request, held, session)
@@ -213,7 +214,7 @@ def _reply(
 ) -> dict[str, Any]:
     if response.slots is not None:
         turn.understanding.slots = response.slots
-    reply = Reply.model_construct(
+    reply = Reply(
         session=request.session,
         id=id,
         text=response.text,

@@ -181,7 +181,7 @@ class Stages:
 
 def changed(turn: Turn, response: Response) -> tuple[Json, list[Timer]]:
     """The session's state and timers after this response."""
-    state = {
+    state: Json = {
         key: value for key, value in (turn.state | response.state).items() if value is not None
     }
     kept = [timer for timer in turn.timers if timer.name not in response.cancel_timers]

@@ -87,9 +87,9 @@ def serve(
     configure_logs(settings.log)
 
     async def wait(bot: Bot) -> None:
-        log.info("ready", endpoint=bot.bind or bot.endpoint)
         signals = asyncio.Queue[None]()
         asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, signals.put_nowait, None)
+        log.info("ready", endpoint=bot.bind or bot.endpoint)
         while True:
             await signals.get()
             await _reload(bot)
@@ -99,6 +99,8 @@ def serve(
 
 async def _operate(bot: Bot, http: str | None, watch: bool, front_end: FrontEnd) -> None:
     """Run the bot until its front end finishes or a signal says to stop."""
+    # A turn's arrays are tiny, and numpy's idle threads only cost start-up time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(bot)
         if http:

@@ -4,17 +4,19 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from dialogue import Context, hook
 from dialogue.store import Store, StoreError
+from dialogue.threads import in_thread
 from dialogue_plugins.stores.sql import SqlStore, Statement
 
 T = TypeVar("T")
 
 LOCK_TIMEOUT = 2.0
+FLUSH_INTERVAL = 1.0
 
 
 class SqlitePlugin:
@@ -33,6 +35,7 @@ class Sqlite:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._flushing: asyncio.Task[None] | None = None
         try:
             path.touch(mode=0o600)  # The log and index files copy its mode.
             self._db = sqlite3.connect(path, timeout=LOCK_TIMEOUT, isolation_level=None)
@@ -56,10 +59,27 @@ class Sqlite:
             with self._db:
                 return [self._db.execute(*statement).rowcount for statement in statements][-1]
 
-        return await self._patiently(transaction)
+        changed = await self._patiently(transaction)
+        if not self._flushing:
+            self._flushing = asyncio.create_task(self._flush_soon())
+        return changed
 
     async def close(self) -> None:
+        if self._flushing:
+            self._flushing.cancel()
         self._db.close()
+
+    async def _flush_soon(self) -> None:
+        """Commits don't wait for the disk, so this bounds what a power cut can take."""
+
+        def checkpoint() -> None:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as other:
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+        uri = self._path.absolute().as_uri() + "?mode=rw"
+        await asyncio.sleep(FLUSH_INTERVAL)
+        self._flushing = None
+        await in_thread(checkpoint)
 
     async def _patiently(self, work: Callable[[], T]) -> T:
         """Wait out another program's lock without blocking the loop."""
