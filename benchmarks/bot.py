@@ -42,24 +42,24 @@ async def median_ms(work: Callable[[int], Awaitable[Any]]) -> float:
 
 async def round_trip(endpoint: str, message: Any) -> float:
     """An echo with nothing but pyzmq, msgpack and asyncio."""
-    with zmq.asyncio.Context() as context:
-        with context.socket(zmq.ROUTER) as router, context.socket(zmq.DEALER) as dealer:
-            router.bind(endpoint)
-            dealer.connect(endpoint)
+    context = zmq.asyncio.Context.instance()
+    with context.socket(zmq.ROUTER) as router, context.socket(zmq.DEALER) as dealer:
+        router.bind(endpoint)
+        dealer.connect(endpoint)
 
-            async def echo() -> None:
-                while True:
-                    sender, payload = await router.recv_multipart()
-                    await router.send_multipart([sender, msgpack.packb(msgpack.unpackb(payload))])
+        async def echo() -> None:
+            while True:
+                sender, payload = await router.recv_multipart()
+                await router.send_multipart([sender, msgpack.packb(msgpack.unpackb(payload))])
 
-            async def ask(_: int) -> None:
-                await dealer.send(msgpack.packb(message))
-                msgpack.unpackb(await dealer.recv())
+        async def ask(_: int) -> None:
+            await dealer.send(msgpack.packb(message))
+            msgpack.unpackb(await dealer.recv())
 
-            echoing = asyncio.create_task(echo())
-            ms = await median_ms(ask)
-            echoing.cancel()
-            return ms
+        echoing = asyncio.create_task(echo())
+        ms = await median_ms(ask)
+        echoing.cancel()
+        return ms
 
 
 async def floor(path: Path, texts: Sequence[str], reply: Any, folder: Path) -> dict[str, float]:

@@ -34,7 +34,7 @@ def free_port() -> int:
 
 
 def over_rest(port: int, path: str = "/webhooks/rest/webhook", field: str = "message") -> Connect:
-    """A keep-alive connection, lighter than any library so that it leaves the cores to the server."""
+    """A keep-alive connection, lighter than a library's so as to leave the cores to the server."""
 
     async def connect() -> Say:
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
@@ -110,7 +110,7 @@ def started(*command: str | Path, **options: Any) -> Iterator[Server]:
 
 
 async def converse(say: Say, texts: Sequence[str], seconds: float) -> list[tuple[float, Any]]:
-    """Hold the conversation over and over, each time as a new user. Gives each turn's ms and answer."""
+    """Hold the conversation again and again as new users, and give each turn's ms and answer."""
     turns = []
     end = time.perf_counter() + seconds
     while time.perf_counter() < end:
