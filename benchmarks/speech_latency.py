@@ -43,9 +43,9 @@ def connect(endpoint: str) -> zmq.Socket:
     return socket
 
 
-def send(socket: zmq.Socket, text: str, id: int, final: bool = True) -> float:
+def send(socket: zmq.Socket, text: str, id: int, **fields: object) -> float:
     sent = time.perf_counter()
-    socket.send(msgpack.packb({"type": "utterance", "text": text, "id": id, "final": final}))
+    socket.send(msgpack.packb({"type": "utterance", "text": text, "id": id, **fields}))
     return sent
 
 
@@ -55,7 +55,9 @@ def receive(socket: zmq.Socket) -> int:
     return answer["id"]
 
 
-def one_client(endpoint: str, turns: int, *, ahead: bool, pause: float = 0.01) -> list[float]:
+def one_client(
+    endpoint: str, turns: int, *, ahead: bool = False, others: int = 0, pause: float = 0.01
+) -> list[float]:
     times = []
     with connect(endpoint) as socket:
         for text in islice(cycle(SENTENCES), turns):
@@ -63,7 +65,8 @@ def one_client(endpoint: str, turns: int, *, ahead: bool, pause: float = 0.01) -
             if ahead:
                 send(socket, text, id, final=False)
             time.sleep(pause)
-            sent = send(socket, text, id)
+            alternatives = [{"text": text + "?" * (1 + index)} for index in range(others)]
+            sent = send(socket, text, id, alternatives=alternatives)
             receive(socket)
             times.append(time.perf_counter() - sent)
     return times
@@ -123,14 +126,15 @@ def main(state: str) -> None:
             if bot.poll() is not None:
                 sys.exit("The bot didn't start.")
             time.sleep(0.05)
-        one_client(endpoint, 100, ahead=False, pause=0)
+        one_client(endpoint, 100, pause=0)
         print(f"{'final to reply, ms':<48}{'finals':>7}{'median':>9}{'p99':>9}")
-        report("one client, no partial", one_client(endpoint, 1000, ahead=False))
+        report("one client, no partial", one_client(endpoint, 1000))
         report("one client, same text as its last partial", one_client(endpoint, 1000, ahead=True))
+        report("one client, 10-best list", one_client(endpoint, 300, others=9))
         report(f"{CLIENTS} clients, {PARTIALS_A_SECOND} partials a second each", crowd(endpoint))
         flooder.start()
         time.sleep(1)
-        report("one client, while another floods partials", one_client(endpoint, 500, ahead=False))
+        report("one client, while another floods partials", one_client(endpoint, 500))
     finally:
         if flooder.is_alive():
             flooder.terminate()

@@ -14,6 +14,8 @@ from dialogue_plugins.asr.heard import Heard, note
 LIMIT = 1 << 18
 """The longest line or message that a bridge holds."""
 CHUNK = 1 << 14
+_DECORATION = re.compile(r"\x1b\[[0-9;]*[mK]|\x00")
+"""Terminal colours and padding."""
 
 Chunks = AsyncIterator[bytes]
 
@@ -85,4 +87,4 @@ async def _ending_in_newline(texts: AsyncIterator[str]) -> AsyncIterator[str]:
 
 async def plain_lines(chunks: Chunks, encoding: str) -> AsyncIterator[Heard]:
     async for line in lines(chunks, encoding):
-        yield Heard(line)
+        yield Heard(_DECORATION.sub("", line))

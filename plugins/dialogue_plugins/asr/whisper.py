@@ -6,6 +6,7 @@ import os
 import re
 import zlib
 from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -128,6 +129,8 @@ def _load(name: str) -> tuple[Any, Any]:
         try:
             return load(local_files_only=True)  # Once it is downloaded, the hub hears no more.
         except OSError:
+            if name.startswith((".", "/")) or Path(name).exists():
+                raise OSError("it is not a folder with a model in safetensors") from None
             note(f"Fetching {name} from the Hugging Face hub.")
             return load()
     except (OSError, ValueError) as error:

@@ -35,8 +35,8 @@ def wait_until_speaking(tmp_path):
 
 def test_a_burst_of_lines_is_answered_in_order_past_any_garbage(bot, start_bridge, tmp_path):
     bridge = start_bridge("lines", tmp_path / "bot.toml")
-    garbage = b"\xff\xfe\n\n\x00\x1b[2J\n" + b"x" * 5000 + b"\n"
-    replies = bridge.finish(b"count\n" * 300 + garbage + "こんにちは".encode())
+    garbage = b"\xff\xfe\n\n\x07\x1b[2J\n" + b"x" * 5000 + b"\n"
+    replies = bridge.finish(b"count\n" * 300 + garbage + "\x1b[32mこんにちは\x1b[0m".encode())
     assert replies == [*map(str, range(1, 301)), "こんにちは"]
     assert sum("not text" in note for note in bridge.notes) == 2
     assert any("the limit is 1000" in note for note in bridge.notes)
