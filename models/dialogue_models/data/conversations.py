@@ -10,6 +10,7 @@ from typing import Any
 
 from dialogue_models.data.examples import find_files
 from dialogue_models.data.jsonl import is_jsonl, read_lines, read_objects
+from dialogue_models.data.languages import language_code
 from dialogue_models.data.nagoya import nagoya_messages
 from dialogue_models.data.tables import Row, read_sheets
 from dialogue_models.errors import ModelError
@@ -52,7 +53,11 @@ def _read(path: Path, lang: str, encoding: str) -> Iterator[Dialogue]:
         yield _turns(whole["utterances"], "interlocutor_id", str(path))
     elif is_jsonl(path):
         for number, row in read_objects(path):
-            if str(row.get("lang") or lang).lower().replace("_", "-").split("-")[0] == lang.lower():
+            try:
+                wanted = not row.get("lang") or language_code(str(row["lang"])) == lang
+            except ValueError as error:
+                raise ModelError(f"{path}:{number}: {error}") from None
+            if wanted:
                 yield _turns(row.get("turns"), "speaker", f"{path}:{number}")
     elif name.endswith(".txt") and (lines := _transcript(path, encoding)):
         if "".join(lines).startswith("＠"):
@@ -108,10 +113,10 @@ def _table(name: str, rows: list[Row]) -> Iterator[Dialogue]:
             body, width = [r for r in rows[index:] if r.cells != row.cells], len(headers)
             break
     else:
-        indent = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-        columns, width = [indent, indent + 1], indent + 2
         # Rows of one cell above the first pair are a title.
-        body = rows[next((i for i, row in enumerate(rows) if len(row.cells) >= width), 0) :]
+        filled = ([i for i, cell in enumerate(row.cells) if cell] for row in rows)
+        first, columns = next(((i, c[:2]) for i, c in enumerate(filled) if c[1:]), (0, [0, 1]))
+        body, width = rows[first:], columns[1] + 1
     for number, cells in body:
         pair = [cells[column] for column in columns if column < len(cells) and cells[column]]
         if len(pair) < 2 or len(cells) > width:

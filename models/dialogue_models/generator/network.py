@@ -50,6 +50,7 @@ class Attention(nn.Module):
             self.score = nn.Linear(size, 1, bias=False)
 
     def forward(self, states: Tensor, keys: Tensor, padding: Tensor | None) -> Tensor:
+        scores: Tensor
         if self.concat:
             mixed = self.query(states)[:, :, None] + keys[:, None]
             scores = self.score(mixed.tanh())[..., 0]
@@ -103,8 +104,8 @@ class Seq2Seq(nn.Module):
 
     def stack(self, depth: int, inputs: Tensor, outputs: Tensor) -> Tensor:
         """What a layer passes up to the next."""
-        outputs = self.dropout(outputs)
-        return inputs + outputs if depth and self.recipe.shortcuts else outputs
+        dropped: Tensor = self.dropout(outputs)
+        return inputs + dropped if depth and self.recipe.shortcuts else dropped
 
     def encode(self, embedded: Tensor, padding: Tensor) -> Memory:
         last = (~padding).sum(1, keepdim=True) - 1

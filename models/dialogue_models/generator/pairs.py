@@ -1,5 +1,6 @@
 """Conversations as prompt and reply pairs, packed in one array and served in batches."""
 
+import math
 import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -75,11 +76,13 @@ class Pairs:
         random = np.random.default_rng([recipe.seed, number])
         depths = random.integers(0, recipe.context + 1, len(self))
         spans = self.spans(depths)
+        unfit = random.permutation(np.flatnonzero(self.tokens[spans[:, 2]] == UNFIT))
+        spans = np.delete(spans, unfit[math.ceil(len(unfit) * recipe.unfit) :], 0)
         # Some replies and prompts are also learnt alone, from a source that is only an END.
         count = max(int(len(self) * recipe.unprompted), _FEWEST_ALONE) if recipe.unprompted else 0
         alone = random.permutation(len(self))[:count]
         nothing = self.sources[alone, :1] - [1, 0]
-        replies = np.hstack([nothing, self.targets[alone]])
+        replies = np.hstack([nothing, np.resize(random.permutation(spans[:, 2:]), nothing.shape)])
         prompts = np.hstack([nothing, self.sources[alone, 1::-1]])
         spans = random.permutation(np.vstack([spans, replies, prompts]))
         pool = np.arange(len(spans)) // (recipe.batch_size * 100)

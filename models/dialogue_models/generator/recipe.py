@@ -41,6 +41,8 @@ class Recipe:
     """A small corpus gets more epochs, until it has had this many steps."""
     unprompted: float = 0.08
     """The share of turns also learnt with no prompt, to recognise dull replies and gibberish."""
+    unfit: float = 1
+    """The share of the pairs with a blocked reply that each epoch takes. Less is quicker."""
     checks: int = 20
     """How many times to score the held-out pairs."""
     patience: int = 5
@@ -56,8 +58,8 @@ class Recipe:
                 raise ValueError(f"{field.name} must be at least {floor}")
         if not self.epochs and not self.min_steps:
             raise ValueError("epochs or min_steps must be at least 1")
-        if self.dropout >= 1 or self.unprompted > 1:
-            raise ValueError("dropout and unprompted are shares, below 1")
+        if self.dropout >= 1 or max(self.unprompted, self.unfit) > 1:
+            raise ValueError("dropout, unprompted and unfit are shares, from 0 to 1")
         if self.bidirectional and self.hidden % 2:
             raise ValueError("hidden must be even, to be split between the two directions")
         if self.context and self.tokens == "word":
@@ -66,17 +68,7 @@ class Recipe:
 
 PRESETS = {
     "small": Recipe(),
-    "large": Recipe(
-        context=2,
-        hidden=512,
-        layers=2,
-        dropout=0.25,
-        optimizer="adamw",
-        learning_rate=0.003,
-        weight_decay=0.1,
-        batch_size=256,
-        epochs=16,
-    ),
+    "large": Recipe(hidden=384, batch_size=256, unprompted=0.04, checks=12),
     # The thesis gives the layers, units, batch, rate, steps and pairs. The rest follows Luong.
     "thesis": Recipe(
         tokens="word",

@@ -35,8 +35,7 @@ class GeneratorPlugin:
                         f"plugins.{self.name}.skip_labels: the understander has no {task} `{label}`"
                     )
         with as_user_errors():
-            blocked = self._blocked()
-            self.repliers = {lang: self._load(lang, blocked)[1] for lang in self.models}
+            self.repliers = {lang: self.load(lang)[1] for lang in self.models}
 
     @hook
     def respond(self, turn: Turn) -> str | None:
@@ -65,9 +64,8 @@ class GeneratorPlugin:
         from dialogue_plugins.generator.report import report
 
         with as_user_errors():
-            blocked = self._blocked()
             reports = {
-                lang: report(Course(lang, model, bench), *self._load(lang, blocked))
+                lang: report(Course(lang, model, bench), *self.load(lang))
                 for lang, model in self.models.items()
             }
         metrics = {lang: one.metrics for lang, one in reports.items()}
@@ -76,14 +74,14 @@ class GeneratorPlugin:
     def _blocked(self) -> BlockList:
         return read_blocklist(self.settings.blocklist) if self.settings.blocklist else BlockList()
 
-    def _load(self, lang: str, blocked: BlockList) -> tuple[Bundle, Replier]:
+    def load(self, lang: str) -> tuple[Bundle, Replier]:
         bundle = open_bundle(self.models[lang].bundle, KIND)
         if bundle.manifest["lang"] != lang:
             raise UserError(f"{bundle.folder} holds a {bundle.manifest['lang']} model, not {lang}.")
         return bundle, Replier(
             Generator(Recipe(**bundle.manifest["recipe"]), bundle.read),
             self.settings.search,
-            blocked,
+            self._blocked(),
             self.models[lang].max_surprise or bundle.manifest["max_surprise"],
             self.settings.min_relevance,
         )

@@ -27,7 +27,7 @@ def replier(tmp_path_factory):
     recipe, vocabulary, *splits = tiny(
         runs,
         is_unfit=lambda reply: "wife" in reply,
-        min_steps=200,
+        min_steps=260,
         optimizer="muon",
         batch_size=100,
     )
@@ -120,10 +120,10 @@ def test_a_bad_block_list_line_is_named(tmp_path, line):
 
 
 def test_scores_match_the_toy_corpus(replier):
-    # One reply in six is the specific one, and it has 3 tokens and 8 characters, plus an end each.
-    scores = evaluation.likelihoods(replier.model, [["I like tea", "Why tea?"]], cut)
-    assert scores["perplexity"] == pytest.approx(6 ** (1 / 4), rel=0.15)
-    assert scores["bits_per_character"] == pytest.approx(np.log2(scores["perplexity"]) * 4 / 9)
+    # Half the replies are this one, which has 4 tokens and 12 characters, plus an end each.
+    scores = evaluation.likelihoods(replier.model, BOASTS[:1], cut)
+    assert scores["perplexity"] == pytest.approx(2 ** (1 / 5), rel=0.03)
+    assert scores["bits_per_character"] == pytest.approx(np.log2(scores["perplexity"]) * 5 / 13)
     assert evaluation.picks_true_prompt(replier.model, CHAT, cut) == 1
     assert evaluation.picks_true_prompt(replier.model, DULL, cut) < 0.3
     choices = [Choice(text) for text in ("a", "a", "a", "b", None)]

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -151,3 +152,11 @@ def test_serving_imports_no_training_library(config):
         "assert not {'torch', 'onnx', 'matplotlib'} & set(sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, config]) == b"Rest well.\n"
+
+
+def test_a_bundle_of_format_1_still_loads_and_replies(start_plugin):
+    # Never rebuild this one: it stands for the bundles that users have already trained.
+    frozen = Path(__file__).parent / "format_1"
+    bot = start_plugin("generator", languages=("en",), models={"en": {"bundle": str(frozen)}})
+    assert bot.say("It is raining").text == "Stay dry!"
+    assert bot.say("I saw a film").text == "Which one?"
