@@ -128,6 +128,7 @@ def main(state: str) -> None:
             time.sleep(0.05)
         one_client(endpoint, 100, pause=0)
         print(f"{'final to reply, ms':<48}{'finals':>7}{'median':>9}{'p99':>9}")
+        report("one client, back to back", one_client(endpoint, 1000, pause=0))
         report("one client, no partial", one_client(endpoint, 1000))
         report("one client, same text as its last partial", one_client(endpoint, 1000, ahead=True))
         report("one client, 10-best list", one_client(endpoint, 300, others=9))
