@@ -17,8 +17,7 @@ class W2H(nn.Module):
         super().__init__()
         self.languages = list(vocabularies)
         self.embeddings = nn.ModuleList(
-            _embedding(size + 1, recipe.embedding, 0.1 if recipe.subwords else 0.5)
-            for size in vocabularies.values()
+            _embedding(size + 1, recipe.embedding, 0.1) for size in vocabularies.values()
         )
         self.dropout = Dropout(recipe.dropout)
         self.ahead = nn.LSTM(recipe.embedding + vector_size, recipe.hidden, batch_first=True)
