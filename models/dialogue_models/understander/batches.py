@@ -1,7 +1,7 @@
 """Rows as arrays, grouped into the data sets that training interleaves."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -78,7 +78,7 @@ def collate(samples: Sequence[Sample], device: torch.device) -> Batch:
         if len(shapes) == 1:
             return torch.from_numpy(np.array(arrays)).to(device)
         shape = [max(sizes) for sizes in zip(*shapes, strict=True)]
-        whole = np.full((len(arrays), *shape), filler, arrays[0].dtype)
+        whole: Any = np.full((len(arrays), *shape), filler, arrays[0].dtype)
         for index, array in enumerate(arrays):
             whole[index, *map(slice, array.shape)] = array
         return torch.from_numpy(whole).to(device)

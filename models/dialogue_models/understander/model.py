@@ -9,7 +9,7 @@ import numpy as np
 from dialogue_models.bundle import open_bundle
 from dialogue_models.data.markup import Span
 from dialogue_models.errors import ModelError
-from dialogue_models.runtime import open_session
+from dialogue_models.runtime import Session, open_session
 from dialogue_models.understander.arrays import Floats, to_strings, unpack
 from dialogue_models.understander.encoder import Encoder
 from dialogue_models.understander.features import Vocabulary, encode_units
@@ -52,7 +52,8 @@ class Understander:
         self.threshold: float = manifest["threshold"]
         self.meaning = load_meaning(manifest, read)
         recipe, arrays = manifest["recipe"], unpack(read("tables.npz"))
-        self._graphs, self._vocabularies = {}, {}
+        self._graphs: dict[str, tuple[Session, list[str]]] = {}
+        self._vocabularies = {}
         for index, lang in enumerate(self.tasks):
             session = open_session(read(f"network{index}.onnx"))
             self._graphs[lang] = session, [one.name for one in session.get_inputs()]

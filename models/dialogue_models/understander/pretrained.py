@@ -49,5 +49,7 @@ class Pretrained(nn.Module):
 def _has_bfloat16(device: str) -> bool:
     """In hardware, where it trains twice as fast. Emulated, it is slower than float32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return hasattr(torch.cpu, "get_capabilities") and bool(
+        torch.cpu.get_capabilities().get("avx512_bf16")
+    )

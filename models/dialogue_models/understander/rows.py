@@ -2,26 +2,15 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from dialogue_models.data.markup import Span
 
 SLOTS = "slots"
 """The slot tagger's name among the tasks."""
-
-
-class Word(NamedTuple):
-    text: str
-    start: int
-    end: int
-    norm: str = ""
-    reading: str = ""
-
-
 Words = Sequence[tuple[str, int, int, str, str]]
-"""Any tuples in the order of `Word`, so that a tokenizer's own can be passed."""
-Tokenize = Callable[[str, str], Words]
+"""Each word's text, start, end, dictionary form and reading. The last two may be empty."""
 
 
 class Row(NamedTuple):

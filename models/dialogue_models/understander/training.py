@@ -157,7 +157,7 @@ class _Student:
         for index, (lang, vocabulary) in enumerate(self.vocabularies.items()):
             words = [("a", 0, 1, "", "")] * 3
             arrays = vocabulary.encode(words), meaning(words).words, np.zeros((4, 3), np.int64)
-            example = Inputs(*(torch.from_numpy(array)[None] for array in arrays))  # type: ignore[arg-type]
+            example = Inputs(*(torch.from_numpy(array)[None] for array in arrays))
             files[f"network{index}.onnx"] = network.export(lang, example)
             tables[f"vocabulary{index}"] = from_strings(vocabulary.features)
         job.progress(1, 2, "fitting n-grams")

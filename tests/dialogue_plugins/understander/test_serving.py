@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from structlog.testing import capture_logs
@@ -102,3 +103,14 @@ def test_serving_imports_no_training_library_and_turns_telemetry_off(trained):
         "*{'torch', 'sklearn', 'scipy', 'matplotlib', 'onnx'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, trained], env={}) == b"1\n"
+
+
+def test_a_bundle_of_format_1_keeps_its_answers():
+    """If this fails, users' bundles have broken: don't rebuild the fixture to make it pass."""
+    model = api.load(Path(__file__).with_name("format1"))
+    for text, city in ("will it rain in Paris", "Paris"), ("東京都の天気は", "東京"):
+        said = model.predict(text)
+        assert (said.labels["intent"].name, said.in_scope) == ("weather", True)
+        assert said.labels["intent"].confidence > 0.9
+        assert [slot.text for slot in said.slots] == [city]
+    assert not model.predict("asdfgh").in_scope
