@@ -138,12 +138,14 @@ class Bot:
     ) -> None:
         self.endpoint = local_endpoint(self.state)
         receive, dispatcher = self.server.receive, self._bus.dispatcher
-        self.server.private = stack.enter_context(listen(context, [self.endpoint], receive))
+        self.server.private = stack.enter_context(
+            listen(context, [self.endpoint], receive, fair=True)
+        )
         if self.bind and self.bind != self.endpoint:
             guard = None
             if gate and not _is_ipc(self.bind):
                 guard = gate.guard("clients", lambda key: key in self.crew.client_keys)
-            channel = stack.enter_context(listen(context, [self.bind], receive, guard))
+            channel = stack.enter_context(listen(context, [self.bind], receive, guard, fair=True))
             self.bind = channel.socket.get_string(zmq.LAST_ENDPOINT)
         if endpoint := self.config.plugin_bind:
             guard = None

@@ -12,19 +12,23 @@ import zmq
 # Plain integers, since arithmetic on pyzmq's enums costs more than the calls themselves.
 _EVENTS, _READABLE = int(zmq.EVENTS), int(zmq.POLLIN)
 _LAST, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
+_BATCH = 64
 
 Receiver = Callable[[list[bytes], str], None]
 """Takes a message's frames, and its sender's public key where the socket uses CURVE."""
 
 
 class Channel:
-    def __init__(self, socket: zmq.Socket[bytes], receive: Receiver) -> None:
+    def __init__(self, socket: zmq.Socket[bytes], receive: Receiver, *, fair: bool = False) -> None:
+        """With `fair`, a batch ends when a sender comes round again, so a flood is read slowly."""
         self.socket = socket
+        self._fair = fair
+        self._resting = False
         self._receive = receive
         self._keyed = bool(socket.get(zmq.ZAP_DOMAIN))
         self._loop = asyncio.get_running_loop()
         self._will_read = False
-        self._loop.add_reader(socket.fileno(), self._read)
+        self._loop.add_reader(socket.fileno(), self._read_if_signalled)
         self._read_if_ready()
 
     def send(self, frames: Sequence[bytes]) -> bool:
@@ -48,25 +52,58 @@ class Channel:
             self._loop.remove_reader(self.socket.fileno())
             self.socket.close()
 
+    def rest(self, seconds: float) -> None:
+        """Leave messages in the socket's own queues for a moment."""
+
+        def wake() -> None:
+            self._resting = False
+            if not self.socket.closed:
+                self._loop.add_reader(self.socket.fileno(), self._read_if_signalled)
+                self._read_if_ready()
+
+        if not self._resting:
+            self._resting = True
+            self._loop.remove_reader(self.socket.fileno())
+            self._loop.call_later(seconds, wake)
+
+    def _is_readable(self) -> bool:
+        if self._resting or self.socket.closed:
+            return False
+        return bool(self.socket.get(_EVENTS) & _READABLE)  # type: ignore[operator]
+
     def _read_if_ready(self) -> None:
         # The descriptor signals only changes, and any call on the socket can use that signal up.
-        if not self._will_read and self.socket.get(_EVENTS) & _READABLE:  # type: ignore[operator]
+        if not self._will_read and self._is_readable():
             self._will_read = True
             self._loop.call_soon(self._read)
 
+    def _read_if_signalled(self) -> None:
+        if not self._will_read:  # Or two chains of reads would run side by side.
+            self._read()
+
     def _read(self) -> None:
-        """Take one message, so that a flood can't keep the rest of the loop waiting."""
-        self._will_read = False
-        if self.socket.closed:
-            return
+        """Take a batch: a stage that runs for many turns in a row finds its caches warm."""
+        self._will_read = True  # So that sends in between don't look.
+        senders = set()
         try:
-            frame = self.socket.recv(_LAST, copy=False)
-        except zmq.Again:
-            return
+            for _ in range(_BATCH):
+                if not self._is_readable():
+                    self._will_read = False
+                    return
+                frames, key = self._take()
+                self._receive(frames, key)
+                if self._fair:
+                    if (sender := tuple(frames[:-1])) in senders:
+                        break
+                    senders.add(sender)
+        finally:
+            if self._will_read:
+                self._loop.call_soon(self._read)
+
+    def _take(self) -> tuple[list[bytes], str]:
+        frame = self.socket.recv(_LAST, copy=False)
         frames = [frame.bytes]
         while frame.more:
             frame = self.socket.recv(_LAST, copy=False)
             frames.append(frame.bytes)
-        key = str(frame["User-Id"]) if self._keyed else ""
-        self._read_if_ready()
-        self._receive(frames, key)
+        return frames, str(frame["User-Id"]) if self._keyed else ""

@@ -13,7 +13,6 @@ from dialogue.messages import (
     Parse,
     Refusal,
     Request,
-    TurnRequest,
     Utterance,
 )
 
@@ -25,7 +24,7 @@ _REQUESTS = {model.model_fields["type"].default: model for model in get_args(Req
 
 
 def pack(value: Any) -> bytes:
-    packed: bytes = msgpack.packb(value, default=_plain)
+    packed: bytes = msgpack.packb(value, default=_plain, buf_size=4096)
     return packed
 
 
@@ -85,12 +84,11 @@ def parse_request(fields: dict[Any, Any], limits: Limits) -> Request:
     return request
 
 
-def content(request: TurnRequest) -> str:
+def content(request: Message) -> str:
     """What must be the same for a turn to count as sent again."""
     if isinstance(request, EventRequest):
         return request.event.model_dump_json()
-    assert isinstance(request, Utterance)
-    return request.text
+    return request.text if isinstance(request, Utterance) else '{"type":"reset"}'
 
 
 def too_deep(value: Any) -> bool:

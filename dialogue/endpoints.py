@@ -13,7 +13,7 @@ from pathlib import Path
 
 import zmq
 
-from dialogue.channel import Channel, Receiver
+from dialogue.channel import Channel
 from dialogue.errors import UserError
 
 
@@ -75,6 +75,8 @@ def listen(
     endpoints: list[str],
     receive: Callable[[Channel, list[bytes], str], None],
     secure: Callable[[zmq.Socket[bytes]], None] | None = None,
+    *,
+    fair: bool = False,
 ) -> Iterator[Channel]:
     """A ROUTER on these endpoints."""
     with ExitStack() as stack:
@@ -93,8 +95,7 @@ def listen(
             if endpoint.startswith("ipc://"):
                 stack.enter_context(_claim(endpoint))
             _bind(router, endpoint)
-        deliver: Receiver = lambda frames, key: receive(channel, frames, key)  # noqa: E731
-        channel = Channel(router, deliver)
+        channel: Channel = Channel(router, lambda *message: receive(channel, *message), fair=fair)
         stack.callback(channel.close)
         yield channel
 

@@ -17,11 +17,11 @@ from dialogue.messages import (
     Ack,
     Cancel,
     EventRequest,
+    Message,
     Parse,
     Parsed,
     Refusal,
     Reply,
-    Reset,
     TurnRequest,
     Utterance,
     to_wire,
@@ -55,11 +55,18 @@ class Loop:
             if request is None:
                 await self._fire_timers(job, held, session)
                 return None
-            if isinstance(request, Reset):
-                await held.commit(Session(), self._clock())
-            elif isinstance(request, Cancel):
+            ack = to_wire(Ack(session=request.session, id=request.id))
+            if isinstance(request, Cancel):
                 await self._keep_delivered(request.delivered, held, session)
-            return to_wire(Ack(session=request.session, id=request.id))
+                return ack
+            record = self._record(request)
+            if request.id is None or not await _stored_answer(held, record):
+                await held.commit(Session(), record.at, replace(record, answer=ack))
+            return ack
+
+    def _record(self, request: Message) -> TurnRecord:
+        id = secrets.token_hex(8) if request.id is None else str(request.id)
+        return TurnRecord(id, self._clock(), content(request))
 
     async def _parse(self, request: Parse) -> dict[str, Any]:
         with self.crew.in_use() as crew:
@@ -73,14 +80,9 @@ class Loop:
         self, job: Job, request: TurnRequest, held: HeldSession, session: Session
     ) -> dict[str, Any]:
         """Run the turn, unless its id shows that it has been run before."""
-        id = secrets.token_hex(8) if request.id is None else str(request.id)
-        record = TurnRecord(id, self._clock(), content(request))
-        if request.id is not None and (stored := await held.find(id)):
-            if stored.request != record.request:
-                raise id_conflict()
-            if stored.answer is None:
-                raise Refusal("interrupted", "This turn was cut off, and may have taken effect.")
-            return stored.answer
+        record = self._record(request)
+        if request.id is not None and (answer := await _stored_answer(held, record)):
+            return answer
         await self._keep_delivered(request.delivered, held, session)
         with self.crew.in_use() as crew:
             return await self._turn(crew, job, request, record, held, session)
@@ -187,6 +189,15 @@ class Loop:
         if unsent != session.outbox:
             session.outbox = unsent
             await held.commit(session, self._clock())
+
+
+async def _stored_answer(held: HeldSession, record: TurnRecord) -> dict[str, Any] | None:
+    stored = await held.find(record.id)
+    if stored and stored.request != record.request:
+        raise id_conflict()
+    if stored and stored.answer is None:
+        raise Refusal("interrupted", "This turn was cut off, and may have taken effect.")
+    return stored.answer if stored else None
 
 
 def _turn_for_plugins(

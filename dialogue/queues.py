@@ -1,7 +1,7 @@
 """One ordered, bounded queue of work per session. Sessions run concurrently."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,12 +38,15 @@ class Job:
     def id(self) -> Id | None:
         return self.request.id if self.request else None
 
+    @property
+    def sender(self) -> bytes:
+        return self.peers[0].envelope[0] if self.peers else b""
+
 
 @dataclass
 class _Queue:
     jobs: deque[Job] = field(default_factory=deque)
     """The first is running."""
-    finished: deque[Id] = field(default_factory=lambda: deque(maxlen=64))
     worker: asyncio.Task[None] | None = None
 
 
@@ -57,6 +60,8 @@ class Queues:
         self._run = run
         self._answer = answer
         self._queues: dict[str, _Queue] = {}
+        self._interrupted: deque[tuple[str, Id]] = deque(maxlen=1000)
+        self._shares = Counter[bytes]()
         self._lanes: WeakValueDictionary[Peer, asyncio.Lock] = WeakValueDictionary()
 
     def join(self, job: Job) -> bool:
@@ -75,16 +80,19 @@ class Queues:
         return False
 
     def just_finished(self, job: Job) -> bool:
-        return job.key in self._queues and job.id in self._queues[job.key].finished
+        """Whether this turn is a late copy, whose `interrupt` has already had its effect."""
+        return (job.key, job.id) in self._interrupted
 
     def submit(self, job: Job, limits: Limits) -> None:
-        if self.pending >= limits.turns:
-            raise Refusal("busy", f"The bot already has {limits.turns} turns waiting.")
+        # The second half is kept for connections that aren't the cause.
+        greedy = self._shares[job.sender] >= limits.queue
+        if self.pending >= limits.turns // (2 if greedy else 1):
+            raise Refusal("busy", f"The bot already has {self.pending} turns waiting.")
         queue = self._queues.setdefault(job.key, _Queue())
         if len(queue.jobs) >= limits.queue:
             raise Refusal("busy", f"This session already has {limits.queue} turns waiting.")
         queue.jobs.append(job)
-        self.pending += 1
+        self._count(job, +1)
         queue.worker = queue.worker or asyncio.create_task(self._work(job.key, queue))
 
     def wake(self, key: str, limits: Limits) -> None:
@@ -101,7 +109,7 @@ class Queues:
             for job in waiting:
                 if isinstance(job.request, TurnRequest):
                     queue.jobs.remove(job)
-                    self.pending -= 1
+                    self._count(job, -1)
                     self._answer(job, cancelled().answer(job.request.session, job.id))
 
     async def drain(self, keys: list[str] | None = None) -> None:
@@ -116,15 +124,21 @@ class Queues:
                 queue.worker.cancel()
         await self.drain()
 
+    def _count(self, job: Job, change: int) -> None:
+        self.pending += change
+        self._shares[job.sender] += change
+        if not self._shares[job.sender]:
+            del self._shares[job.sender]
+
     async def _work(self, key: str, queue: _Queue) -> None:
         try:
             while queue.jobs:
                 job = queue.jobs[0]
                 answer = await self._run_in_lane(job)
                 queue.jobs.popleft()
-                self.pending -= 1
-                if job.id is not None:
-                    queue.finished.append(job.id)
+                self._count(job, -1)
+                if job.id is not None and getattr(job.request, "interrupt", False):
+                    self._interrupted.append((key, job.id))
                 if answer:
                     self._answer(job, answer)
         finally:

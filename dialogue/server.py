@@ -28,6 +28,8 @@ from dialogue.queues import Job, Queues
 log = structlog.get_logger()
 
 MAX_FRAMES = 8
+_REST = 0.0003
+"""Seconds for which a flood goes unread, so that refusing it doesn't slow the running turns."""
 
 
 class Server:
@@ -60,6 +62,8 @@ class Server:
             request.session = request.session or self._connection_session(peer)
             self._handle(peer, peer.store_key(request.session), request)
         except Refusal as refusal:
+            if refusal.code in ("busy", "rate_limited"):
+                channel.rest(_REST)
             # A partial shares its final's id, so on a DEALER an error would pass for the answer.
             is_partial = fields.get("type") == "utterance" and fields.get("final") is False
             if peer.is_req or not is_partial:

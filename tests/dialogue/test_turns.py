@@ -124,3 +124,29 @@ def test_req_gets_exactly_one_answer_to_everything(bot):
         assert wire.ask(type="cancel", delivered=0)["type"] == "ack"
         assert wire.ask(type="reset")["type"] == "ack"
         assert wire.ask("count")["text"] == "1"
+
+
+def test_a_reset_sent_again_doesnt_clear_later_turns(wire):
+    for count in "12":
+        assert wire.ask(type="reset", id="r")["type"] == "ack"
+        assert wire.ask("count")["text"] == count
+
+
+def test_a_late_copy_of_an_interruption_cancels_nothing(wire, tmp_path):
+    wire.ask("hi", id="a", interrupt=True)
+    wire.send("wait gate")
+    wire.send("count")
+    wire.send("hi", id="a", interrupt=True)
+    wire.ask(type="subscribe")
+    (tmp_path / "gate").touch()
+    assert [wire.receive()["text"] for _ in range(3)] == ["waited", "1", "hi"]
+
+
+def test_one_connection_cant_take_all_the_room(start_bot, tmp_path):
+    bot = start_bot(puppet_config(top="limits = { queue = 16, turns = 40 }"))
+    with Wire(bot.endpoint) as wire:
+        for number in range(40):
+            wire.send("wait gate", session=f"s{number}")
+        assert {wire.receive()["code"] for _ in range(20)} == {"busy"}
+        assert bot.say("count").text == "1"
+        (tmp_path / "gate").touch()
