@@ -1,6 +1,7 @@
 """`dialogue run` and `dialogue serve`."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import signal
@@ -109,13 +110,19 @@ async def _operate(bot: Bot, http: str | None, watch: bool, front_end: FrontEnd)
             await stack.enter_async_context(serve_http(bot, http))
         if watch:
             stack.callback(asyncio.create_task(_reload_on_changes(bot)).cancel)
-        gc.freeze()  # A full collection over all that start-up made would stall a turn.
+        _settle()
         task = asyncio.create_task(front_end(bot))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         await asyncio.wait([task])
         if not task.cancelled():
             task.result()
+
+
+def _settle() -> None:
+    gc.freeze()  # A full collection over all that start-up made would stall a turn.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc keeps what loading freed.
+        trim(0)
 
 
 async def _reload_on_changes(bot: Bot) -> None:
