@@ -10,7 +10,7 @@ from dialogue_models.bundle import open_bundle
 from dialogue_models.data.markup import Span
 from dialogue_models.errors import ModelError
 from dialogue_models.runtime import Session, open_session
-from dialogue_models.understander.arrays import Floats, to_strings, unpack
+from dialogue_models.understander.arrays import Array, Floats, to_strings, unpack
 from dialogue_models.understander.encoder import Encoder
 from dialogue_models.understander.features import Vocabulary, encode_units
 from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_lexicon
@@ -89,7 +89,8 @@ class Understander:
     def score(self, text: str, lang: str, words: Words) -> Scores:
         vectors, sentence = self.meaning(words)
         session, wanted = self._graphs[lang]
-        inputs = {"words": self._vocabularies[lang].encode(words), "vectors": vectors}
+        inputs: dict[str, Array] = {"vectors": vectors}
+        inputs["words"] = self._vocabularies[lang].encode(words)
         units = split_units(text, words) if SLOTS in self.tasks[lang] else []
         inputs["units"] = encode_units(words, units)
         outputs = session.run(None, {name: inputs[name][None] for name in wanted})
