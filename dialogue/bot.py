@@ -19,6 +19,7 @@ from dialogue.endpoints import exclusive, is_local, listen, local_endpoint, make
 from dialogue.errors import UserError
 from dialogue.logs import configure_logs
 from dialogue.loop import Loop
+from dialogue.memory import collect
 from dialogue.messages import Refusal
 from dialogue.plugins import Plugin, load_plugin
 from dialogue.server import Server
@@ -85,8 +86,10 @@ class Bot:
             old, self.config = self.crew, config
             self.crew = self._loop.crew = crew
             self._loop.ahead.close()
-            log.info("reloaded")
             await old.stop()
+            del old
+            collect()
+            log.info("reloaded")
 
     async def session_state(self, session: str) -> Json:
         async with self.store.hold(session) as held:

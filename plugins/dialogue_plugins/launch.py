@@ -1,7 +1,6 @@
 """`dialogue run` and `dialogue serve`."""
 
 import asyncio
-import ctypes
 import gc
 import os
 import signal
@@ -18,6 +17,7 @@ from dialogue import UserError
 from dialogue.bot import Bot
 from dialogue.config import load_config
 from dialogue.logs import configure_logs
+from dialogue.memory import trim
 from dialogue.watch import changes
 
 log = structlog.get_logger()
@@ -110,19 +110,14 @@ async def _operate(bot: Bot, http: str | None, watch: bool, front_end: FrontEnd)
             await stack.enter_async_context(serve_http(bot, http))
         if watch:
             stack.callback(asyncio.create_task(_reload_on_changes(bot)).cancel)
-        _settle()
+        gc.freeze()  # A full collection over all that start-up made would stall a turn.
+        trim()
         task = asyncio.create_task(front_end(bot))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         await asyncio.wait([task])
         if not task.cancelled():
             task.result()
-
-
-def _settle() -> None:
-    gc.freeze()  # A full collection over all that start-up made would stall a turn.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc keeps what loading freed.
-        trim(0)
 
 
 async def _reload_on_changes(bot: Bot) -> None:
