@@ -20,6 +20,7 @@ from dialogue_models.understander.rows import SLOTS
 Progress = Callable[[int, int, str], None]
 """Takes the steps done, the steps in all, and a note."""
 _LEAST_STEPS = 24  # In an epoch. Less data than that is gone over several times.
+_SLOT_WEIGHT = 0.5
 _ENCODER_RATE = 1 / 60  # Faster, and a pretrained encoder forgets what it knew.
 
 
@@ -47,8 +48,7 @@ class Learner(nn.Module):
             target = batch.targets[task]
             if task == SLOTS:
                 each = self.network.chain(logits, target)
-                # A row's many tags would otherwise pull a pretrained encoder away from meaning.
-                losses.append((0.15 if self.encoder else 0.5) * each.mean())
+                losses.append(_SLOT_WEIGHT * each.mean())
                 wrong = each > math.log(2)  # The right tags have under half of the probability.
             else:
                 smoothing = self.recipe.label_smoothing

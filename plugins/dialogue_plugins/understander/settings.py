@@ -65,5 +65,4 @@ class UnderstanderSettings(Settings):
 
     def recipe(self) -> Recipe:
         names = {field.name for field in fields(Recipe)}
-        recipe = replace(PRESETS[self.preset], **self.model_dump(include=names, exclude_none=True))
-        return replace(recipe, word_dropout=0.3) if self.pretrained else recipe
+        return replace(PRESETS[self.preset], **self.model_dump(include=names, exclude_none=True))
