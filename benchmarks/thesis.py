@@ -26,7 +26,9 @@ from dialogue_models.generator.training import Check, fit
 from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseTokenizer
 
 CORPORA = ("nucc", "real-persona-chat")
-SHRUNK = {"layers": 2, "hidden": 128, "embedding": 128, "min_steps": 20000}
+# Three epochs, in minutes on one core. SGD on batches of 8 would hardly have begun by then.
+SHRUNK = {"layers": 1, "hidden": 128, "embedding": 128, "batch_size": 64, "min_steps": 2064}
+SHRUNK |= {"optimizer": "muon", "learning_rate": 0.005, "clip": 25, "checks": 12}
 
 
 def load(folder: Path, recipe: Recipe) -> tuple[int, Pairs, Pairs]:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from dialogue_models.generator.vocabulary import (
     Cutter,
     Subwords,
     Words,
+    namesakes,
 )
 from dialogue_models.runtime import open_session
 
@@ -44,6 +46,10 @@ class Generator:
         self.decoder = open_session(read("decoder.onnx"))
         self.nothing = self.encode([END])
         """The empty source, which makes the decoder a plain language model."""
+
+    @cached_property  # Left until the first reply, to start sooner.
+    def namesakes(self) -> dict[int, list[int]]:
+        return namesakes(self.vocabulary)
 
     def source_ids(self, turns: Sequence[str], cut: Cutter) -> list[int]:
         """The prompt, which is the last of `turns`, after the context that the model reads."""

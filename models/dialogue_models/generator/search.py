@@ -19,7 +19,7 @@ class Search:
     """The beam's width, or the number of samples."""
     max_tokens: int = 32
     no_repeat: int = 2
-    """No run of this many tokens may occur twice in a reply. 0 allows any."""
+    """No run of this many tokens, and no content word, may occur twice. 0 allows both."""
     temperature: float = 0.7
     top_k: int = 10
     """Sample only from this many of the likeliest tokens."""
@@ -53,7 +53,7 @@ def search(
     for _ in range(settings.max_tokens + 1):
         latest = [tokens[-1] if tokens else FIT for tokens, _ in live]
         scores, state, _ = model.step(latest, state, source)
-        _forbid(scores, live, model.vocabulary.first_word, settings.no_repeat)
+        _forbid(scores, live, model, settings.no_repeat)
         chosen = _sample(scores, settings, random) if sampling else _best(scores, live, width)
         rows, extended = [], []
         for row, token in chosen:
@@ -71,15 +71,18 @@ def search(
     return sorted(map(Hypothesis._make, finished.items()), key=lambda found: -found.score)
 
 
-def _forbid(scores: Floats, live: list[Hypothesis], first_word: int, no_repeat: int) -> None:
-    """Rule out special and unknown tokens, an empty reply, and repeated runs of tokens."""
+def _forbid(scores: Floats, live: list[Hypothesis], model: Generator, no_repeat: int) -> None:
+    """Rule out special and unknown tokens, an empty reply, and repeated words and runs."""
     scores[:, : END if live[0].tokens else END + 1] = -np.inf
-    scores[:, END + 1 : first_word] = -np.inf
+    scores[:, END + 1 : model.vocabulary.first_word] = -np.inf
     for row, (tokens, _) in enumerate(live if no_repeat else ()):
+        banned = [other for token in tokens for other in model.namesakes.get(token, ())]
         tail = tokens[len(tokens) - no_repeat + 1 :]
         for end in range(no_repeat - 1, len(tokens)):
             if tokens[end - no_repeat + 1 : end] == tail:
-                scores[row, tokens[end]] = -np.inf
+                banned.append(tokens[end])
+        if banned:
+            scores[row].put(banned, -np.inf)
 
 
 def _best(scores: Floats, live: list[Hypothesis], width: int) -> Iterator[tuple[int, int]]:

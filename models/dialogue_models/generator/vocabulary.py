@@ -22,6 +22,7 @@ Cutter = Callable[[str], Iterable[int]]
 
 _SEPARATORS = re.compile(r"(?:[^\w?]|_)+")
 _NEEDLESS_SPACE = re.compile(r"(?<=[\u3005-\u9fff]) | (?=[\u3005-\u9fff?])")
+_CONTENT_WORD = re.compile("[\u4e00-\u9fff]+|[ァ-ヺ][ァ-ー]+|[a-z]{5,}")
 _SAMPLE = 200_000
 
 
@@ -102,6 +103,15 @@ class Words:
 
 
 Vocabulary = Subwords | Words
+
+
+def namesakes(vocabulary: Vocabulary) -> dict[int, list[int]]:
+    """For each token that holds a content word, all those that hold it, such as 猫 and 猫の."""
+    groups: dict[str, list[int]] = {}
+    for token in range(vocabulary.first_word, vocabulary.size):
+        if word := _CONTENT_WORD.search(vocabulary.piece(token).lower()):
+            groups.setdefault(word[0], []).append(token)
+    return {token: group for group in groups.values() for token in group}
 
 
 def learn_vocabulary(texts: Sequence[str], recipe: Recipe, cut: Cutter) -> Vocabulary:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialogue_models.generator.pairs import usable_runs
-from dialogue_models.generator.vocabulary import PAD, UNKNOWN, Subwords, Words, plain
+from dialogue_models.generator.vocabulary import PAD, UNKNOWN, Subwords, Words, namesakes, plain
 from tests.dialogue_models.generator.toys import CHAT, cut, tiny
 
 
@@ -29,6 +29,12 @@ def test_subwords_keep_a_replys_spelling_and_have_no_unknown_token():
     subwords = Subwords.learn(["すごい！本当？", "ＯＫです…"] * 5, 400)
     assert "".join(map(subwords.piece, subwords.reply_ids("ＯＫ！本当？", cut))) == "ＯＫ！本当？"
     assert UNKNOWN not in subwords.reply_ids("𠮷🙂", cut)
+
+
+def test_tokens_that_hold_the_same_content_word_are_namesakes():
+    words = Words('["猫", "猫の", "の", "犬", " movie", "Movie", " the", "The"]'.encode())
+    groups = {tuple(map(words.piece, group)) for group in namesakes(words).values()}
+    assert groups == {("猫", "猫の"), ("犬",), (" movie", "Movie")}
 
 
 def test_context_stays_within_its_dialogue_and_replies_carry_their_kind():
