@@ -10,7 +10,7 @@ run: .venv/run.stamp
 
 # Lint, types, import directions and tests.
 test: check
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 	set -e; for plugin in $(PLUGINS); do $(BIN)/pytest -q $$plugin; done
 
 check: .venv/dev.stamp
