@@ -17,4 +17,9 @@ def open_session(graph: bytes) -> Session:
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    return Session(graph, options, providers=["CPUExecutionProvider"])
+    options.enable_cpu_mem_arena = False  # It would keep the memory of the longest input.
+    session = Session(graph, options, providers=["CPUExecutionProvider"])
+    # The session holds on to the bytes only to load them again for another provider.
+    session.disable_fallback()
+    session._model_bytes = None
+    return session

@@ -26,17 +26,26 @@ def ngrams(words: Words) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(whole)), list(dict.fromkeys(letters))
 
 
+def _hashes(grams: list[str]) -> Array:
+    # Python hashes a string's bytes in memory, which are the same for "ab" and 扡.
+    return np.array([hash(gram) ^ len(gram) for gram in grams])
+
+
 class NgramTable:
     """Numbers and weighs n-grams. Number 0 is any that training never saw."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._numbers = {gram: n for n, gram in enumerate(to_strings(arrays["ngrams"]), 1)}
+        # Sorted 64-bit hashes take a tenth of the memory of a dict of the strings.
+        hashes = _hashes(["", *to_strings(arrays["ngrams"])])
+        self._numbers = hashes.argsort()
+        self._hashes = hashes[self._numbers]
         self._rarity = arrays["rarity"].astype(np.float32)
 
     def __call__(self, words: Words) -> tuple[Array, Floats]:
-        number = self._numbers.get
         whole, letters = ngrams(words)
-        numbers = np.array([number(gram, 0) for gram in whole + letters])
+        hashes = _hashes(whole + letters)
+        places = self._hashes[:-1].searchsorted(hashes)
+        numbers = self._numbers[places] * (self._hashes[places] == hashes)
         values = self._rarity[numbers]
         # Unseen n-grams count in the length, so an unfamiliar sentence scores low for every label.
         for group in values[: len(whole)], values[len(whole) :]:

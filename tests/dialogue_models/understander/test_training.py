@@ -31,8 +31,8 @@ def order_rows(count, seed):
 
 
 def test_the_papers_method_learns_word_order(tmp_path):
-    recipe = replace(PRESETS["paper"], **SMALL, epochs=8, batch=8)
-    corpus = Corpus(list(order_rows(200, 0)), list(order_rows(60, 1)))
+    recipe = replace(PRESETS["paper"], **SMALL, epochs=4, batch=8)
+    corpus = Corpus(list(order_rows(800, 0)), list(order_rows(60, 1)))
     trained = train(corpus, recipe, STRATEGIES["g"], Job(tmp_path, "run"))
     assert trained.manifest["metrics"]["en"]["tasks"]["first"]["accuracy"] > 0.95
 
