@@ -93,7 +93,7 @@ def test_a_correction_is_learnt_and_the_conversation_saved_as_a_test(tmp_path):
     terminal.enter("/train", "new model is in use")
     terminal.enter("/reset", "afresh")
     terminal.enter("/debug", "on")
-    terminal.enter("toodle pip", r"intent\S* +bye", r"flows \(en\)")
+    terminal.enter("toodle pip", r"intent[^\n]*bye", r"flows \(en\)")
     terminal.enter("/save pip", "Saved as")
     assert terminal.leaves_cleanly("\x04")
     result = dialogue("test", bot / "chat.toml", text=True)
