@@ -27,12 +27,18 @@ class Rules:
 class BlockList:
     prompts: Rules = field(default_factory=Rules)
     replies: Rules = field(default_factory=Rules)
+    exchanges: Rules = field(default_factory=Rules)
+    """For replies that are wrong only after some prompts. These see the two, a line each."""
+
+    def blocks(self, prompt: str, reply: str) -> bool:
+        exchange = f"{' '.join(prompt.split())}\n{reply}"
+        return self.replies.blocks(reply) or self.exchanges.blocks(exchange)
 
 
 def read_blocklist(path: Path) -> BlockList:
-    """A phrase or a /pattern/ a line. Those above [prompts] and [replies] apply to both."""
+    """A phrase or a /pattern/ a line. Those above any section apply to prompts and replies."""
     blocked = BlockList()
-    sections = {"[prompts]": [blocked.prompts], "[replies]": [blocked.replies]}
+    sections = {f"[{name}]": [rules] for name, rules in vars(blocked).items()}
     section = [blocked.prompts, blocked.replies]
     for number, line in enumerate(map(str.strip, read_lines(path)), 1):
         if not line or line.startswith("#"):
@@ -40,7 +46,7 @@ def read_blocklist(path: Path) -> BlockList:
         if line.startswith("[") and line.endswith("]"):
             section = sections.get(line.lower().replace(" ", ""), [])
             if not section:
-                raise ModelError(f"{path}:{number}: the sections are [prompts] and [replies]")
+                raise ModelError(f"{path}:{number}: the sections are {', '.join(sections)}")
         elif len(line) > 2 and line.startswith("/") and line.endswith("/"):
             try:
                 pattern = re.compile(line[1:-1], re.IGNORECASE)

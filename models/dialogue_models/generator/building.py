@@ -17,6 +17,8 @@ from dialogue_models.generator.vocabulary import Cutter, Vocabulary
 _CALIBRATION_PROMPTS = 2000
 # A model that knows a few prompts by heart should still take small changes to them.
 _LEAST_LIMIT = 1.0
+# In nats. A corpus too small to hold any out has too few replies for one to stand out so far.
+_RELEVANCE = 2.75
 
 
 def package(
@@ -30,7 +32,10 @@ def package(
     description = {
         "recipe": asdict(network.recipe),
         "parameters": sum(weights.numel() for weights in network.parameters()),
-        "max_surprise": max(round(float(np.quantile(surprises or [0], 0.99)), 3), _LEAST_LIMIT),
+        "max_surprise": max(
+            round(float(np.quantile(surprises or [0], 0.99)) * 1.1, 3), _LEAST_LIMIT
+        ),
+        "min_relevance": _RELEVANCE if held_out else 0,
         "metrics": likelihoods(model, pairs, cut) if held_out else {},
     }
     weights = {name: tensor.detach() for name, tensor in network.named_parameters()}

@@ -11,7 +11,7 @@ import numpy as np
 from dialogue_models.generator.blocklist import BlockList
 from dialogue_models.generator.model import Generator
 from dialogue_models.generator.pairs import LONGEST_SOURCE
-from dialogue_models.generator.search import Search, search
+from dialogue_models.generator.search import Hypothesis, Search, search
 from dialogue_models.generator.vocabulary import FIT, PROMPT, Cutter, plain
 
 _REMEMBERED_REPLIES = 5
@@ -44,9 +44,9 @@ class Replier:
         random = np.random.default_rng(zlib.crc32(seed.encode()))
         said = [plain(turn) for turn in (prompt, *turns[-2::-2][:_REMEMBERED_REPLIES])]
         fit = {}
-        for found in search(model, source, self.settings, random):
+        for found in _plausible(search(model, source, self.settings, random)):
             text = "".join(map(model.vocabulary.piece, found.tokens)).strip()
-            if not self.blocked.replies.blocks(text) and not _repeats(plain(text), said):
+            if not self.blocked.blocks(prompt, text) and not _repeats(plain(text), said):
                 fit[found] = text
         if not fit:
             return Choice(None, "no fit reply")
@@ -74,6 +74,11 @@ def surprise(model: Generator, prompt: str, cut: Cutter) -> float:
         return 0
     [score] = model.score(model.nothing, [[PROMPT, *tokens[:LONGEST_SOURCE]]])
     return -score / (len(plain(prompt)) + 3)
+
+
+def _plausible(found: list[Hypothesis]) -> list[Hypothesis]:
+    """Where the model is sure, the rest of the beam is junk, which is rare enough to rank well."""
+    return [one for one in found if one.score > 3 * found[0].score - 3]
 
 
 def _repeats(text: str, said: Sequence[str]) -> bool:

@@ -15,7 +15,7 @@ class Search:
     __pydantic_config__ = {"extra": "forbid", "allow_inf_nan": False}
 
     method: Literal["beam", "greedy", "sample"] = "beam"
-    width: int = 4
+    width: int = 8
     """The beam's width, or the number of samples."""
     max_tokens: int = 32
     no_repeat: int = 2
@@ -23,9 +23,9 @@ class Search:
     temperature: float = 0.7
     top_k: int = 10
     """Sample only from this many of the likeliest tokens."""
-    length_penalty: float = 0.6
+    length_penalty: float = 1
     """A reply's score is divided by its length to this power."""
-    mutual_information: float = 0.5
+    mutual_information: float = 0.7
     """How much a reply's likelihood without any prompt counts against it."""
 
     def __post_init__(self) -> None:

@@ -78,10 +78,11 @@ class GeneratorPlugin:
         bundle = open_bundle(self.models[lang].bundle, KIND)
         if bundle.manifest["lang"] != lang:
             raise UserError(f"{bundle.folder} holds a {bundle.manifest['lang']} model, not {lang}.")
+        names = {"max_surprise", "min_relevance"}
+        limits = {name: bundle.manifest[name] for name in names}
         return bundle, Replier(
             Generator(Recipe(**bundle.manifest["recipe"]), bundle.read),
             self.settings.search,
             self._blocked(),
-            self.models[lang].max_surprise or bundle.manifest["max_surprise"],
-            self.settings.min_relevance,
+            **limits | self.models[lang].model_dump(include=names, exclude_none=True),
         )

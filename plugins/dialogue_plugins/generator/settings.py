@@ -28,6 +28,8 @@ class ModelSettings(Settings):
     """The network's shape and how it is trained."""
     max_surprise: float | None = Field(default=None, gt=0)
     """Stranger prompts get no reply. Replaces the trained value; higher is more lenient."""
+    min_relevance: float | None = None
+    """Less relevant replies aren't said. Replaces the trained value; lower is more talkative."""
 
     @field_validator("training", mode="before")
     @classmethod
@@ -41,8 +43,6 @@ class GeneratorSettings(Settings):
     """A model for each language that should have one."""
     search: Search = Search()
     """How replies are searched for and ranked."""
-    min_relevance: float = 0
-    """The least log of how much likelier a reply must be after its prompt than after none."""
     blocklist: ConfigPath | None = None
     """A file of phrases and patterns that are never answered, or never said."""
     skip_labels: dict[str, list[str]] = {}

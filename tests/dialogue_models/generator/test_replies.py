@@ -106,6 +106,12 @@ def test_the_block_list_stops_prompts_and_replies(replier, tmp_path):
     assert "Why" not in (guarded.reply(["I like tea"], cut).text or "")
 
 
+def test_an_exchange_rule_stops_a_reply_only_after_its_prompt(replier, tmp_path):
+    guarded = replace(replier, blocked=blocklist(tmp_path, "[exchanges]\n/like tea.*\\nwhy/"))
+    assert "Why" not in (guarded.reply(["I like\ntea"], cut).text or "")
+    assert guarded.reply(["I like jazz"], cut).text == "Why jazz?"
+
+
 def test_phrases_match_whole_latin_words_and_any_part_of_japanese(tmp_path):
     blocked = blocklist(tmp_path, "\ufeff# note\r\n\r\n Ass \r\nshut up\r\nﾊﾞｶ\r\n")
     for rules in blocked.prompts, blocked.replies:
