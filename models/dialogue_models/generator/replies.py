@@ -1,5 +1,6 @@
 """Choosing what to say, or saying nothing."""
 
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from dialogue_models.generator.model import Generator
 from dialogue_models.generator.pairs import LONGEST_SOURCE
 from dialogue_models.generator.search import Hypothesis, Search, search
 from dialogue_models.generator.vocabulary import FIT, PROMPT, Cutter, plain
+from dialogue_models.understander.lexicon import shipped_lexicon
 
 _REMEMBERED_REPLIES = 5
 
@@ -46,7 +48,8 @@ class Replier:
         fit = {}
         for found in _plausible(search(model, source, self.settings, random)):
             text = "".join(map(model.vocabulary.piece, found.tokens)).strip()
-            if not self.blocked.blocks(prompt, text) and not _repeats(plain(text), said):
+            broken = _repeats(plain(text), said) or garbles(text, prompt)
+            if not broken and not self.blocked.blocks(prompt, text):
                 fit[found] = text
         if not fit:
             return Choice(None, "no fit reply")
@@ -79,6 +82,14 @@ def surprise(model: Generator, prompt: str, cut: Cutter) -> float:
 def _plausible(found: list[Hypothesis]) -> list[Hypothesis]:
     """Where the model is sure, the rest of the beam is junk, which is rare enough to rank well."""
     return [one for one in found if one.score > 3 * found[0].score - 3]
+
+
+def garbles(reply: str, prompt: str) -> bool:
+    """Whether the reply has a failed copy of one of the prompt's words, such as kyy for Kyoto."""
+    heard, said = (set(re.findall("[a-z]{3,}", text.lower())) for text in (prompt, reply))
+    openings = {word[:2] for word in heard}
+    suspects = (word for word in said - heard if word[:2] in openings)
+    return any(word not in shipped_lexicon().numbers for word in suspects)
 
 
 def _repeats(text: str, said: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from dialogue_models.generator import evaluation
 from dialogue_models.generator.blocklist import BlockList, read_blocklist
 from dialogue_models.generator.building import package
 from dialogue_models.generator.model import Generator
-from dialogue_models.generator.replies import Choice, Replier
+from dialogue_models.generator.replies import Choice, Replier, garbles
 from dialogue_models.generator.search import Search, search
 from dialogue_models.generator.training import fit
 from dialogue_models.generator.vocabulary import FIT
@@ -134,3 +134,9 @@ def test_scores_match_the_toy_corpus(replier):
     assert evaluation.picks_true_prompt(replier.model, DULL, cut) < 0.3
     choices = [Choice(text) for text in ("a", "a", "a", "b", None)]
     assert evaluation.diversity(choices) == {"answered": 0.8, "distinct": 0.5, "commonest": 0.75}
+
+
+def test_a_failed_copy_of_the_users_word_is_caught():
+    assert garbles("What do you like about kyy?", "I just got back from Kyoto")
+    assert not garbles("What do you like about Kyoto?", "I just got back from Kyoto")
+    assert not garbles("Tell me more!", "I saw a movie")
