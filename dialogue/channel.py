@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import zmq
 
 # Plain integers, since arithmetic on pyzmq's enums costs more than the calls themselves.
-_EVENTS, _READABLE = int(zmq.EVENTS), int(zmq.POLLIN)
+_READABLE = int(zmq.POLLIN)
 _LAST, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
 _BATCH = 64
 
@@ -69,7 +69,7 @@ class Channel:
     def _is_readable(self) -> bool:
         if self._resting or self.socket.closed:
             return False
-        return bool(self.socket.get(_EVENTS) & _READABLE)  # type: ignore[operator]
+        return bool(self.socket.get(zmq.EVENTS) & _READABLE)  # type: ignore[operator]
 
     def _read_if_ready(self) -> None:
         # The descriptor signals only changes, and any call on the socket can use that signal up.

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import msgpack
@@ -52,8 +52,8 @@ class Hello(BaseModel):
 class _Call:
     result: asyncio.Future[Any]
     on_delta: OnDelta | None
-    heard: float = field(default_factory=time.monotonic)
-    deadline: asyncio.TimerHandle | None = None
+    timeout: float
+    deadline: float
 
 
 class Link:
@@ -73,6 +73,8 @@ class Link:
         self.calls: dict[int, _Call] = {}
         self._channel = channel
         self._identity = identity
+        self._loop = asyncio.get_running_loop()
+        self._alarm: asyncio.TimerHandle | None = None
 
     async def call(
         self, hook: str, arguments: dict[str, Any], timeout: float, on_delta: OnDelta | None = None
@@ -80,8 +82,9 @@ class Link:
         if hook not in self.hello.hooks:
             return None
         number = next(self._ids)
-        call = self.calls[number] = _Call(asyncio.get_running_loop().create_future(), on_delta)
-        self._watch(call, timeout)
+        deadline = self._loop.time() + timeout
+        call = self.calls[number] = _Call(self._loop.create_future(), on_delta, timeout, deadline)
+        self._check_by(deadline)
         try:
             wanted = {k: v for k, v in arguments.items() if k in self.hello.hooks[hook]}
             if not self._send("call", number, hook, wanted):
@@ -92,8 +95,6 @@ class Link:
             raise
         finally:
             del self.calls[number]
-            if call.deadline:
-                call.deadline.cancel()
         self.has_answered |= hook != "start"
         try:
             return hook_type(hook, "return").validate_python(result)
@@ -108,7 +109,7 @@ class Link:
             case "result", [result]:
                 call.result.set_result(result)
             case "delta", [str(text)] if text and call.on_delta:
-                call.heard = time.monotonic()
+                call.deadline = self._loop.time() + call.timeout
                 try:
                     call.on_delta(text)
                 except PluginFailure as failure:
@@ -126,13 +127,21 @@ class Link:
             if not call.result.done():
                 call.result.set_exception(PluginFailure(why))
 
-    def _watch(self, call: _Call, timeout: float) -> None:
-        left = call.heard + timeout - time.monotonic()
-        if left > 0:
-            call.deadline = asyncio.get_running_loop().call_later(left, self._watch, call, timeout)
-        elif not call.result.done():
-            self.stuck.set()
-            call.result.set_exception(PluginFailure(f"took longer than {timeout:g} s"))
+    def _check_by(self, deadline: float) -> None:
+        """One alarm serves every call, since nearly all finish long before it rings."""
+        if self._alarm is None or deadline < self._alarm.when():
+            if self._alarm:
+                self._alarm.cancel()
+            self._alarm = self._loop.call_at(deadline, self._fail_late_calls)
+
+    def _fail_late_calls(self) -> None:
+        self._alarm = None
+        for call in self.calls.values():
+            if call.deadline > self._loop.time():
+                self._check_by(call.deadline)
+            elif not call.result.done():
+                self.stuck.set()
+                call.result.set_exception(PluginFailure(f"took longer than {call.timeout:g} s"))
 
     def _send(self, *message: Any) -> bool:
         try:
@@ -211,12 +220,13 @@ class Dispatcher:
         if link and (link.closed or link.key != key):
             link = None
         try:
-            match msgpack.unpackb(frames[-1]):
+            # Keys that aren't text get through, so that the call fails by name and not by time-out.
+            match msgpack.unpackb(frames[-1], strict_map_key=False):
                 case ["hello", about] if link is None:
                     self._greet(channel, frames[0], key, Hello.model_validate(about))
                 case [str(kind), int(number), *values] if link:
                     link.receive(kind, number, values)
-        except ValueError:
+        except (ValueError, TypeError):
             log.warning("malformed message on the plugin socket")
         if link:
             link.heard = time.monotonic()

@@ -63,10 +63,8 @@ class Host:
         self._plugin.workers.close()
 
     def _send(self, *message: Any) -> None:
-        payload = pack(message)
-        msgpack.unpackb(payload)  # Some values, such as integer keys, fail only on the way back.
         with suppress(ConnectionError):
-            self._channel.send([payload])
+            self._channel.send([pack(message)])
 
     def _receive(self, frames: list[bytes], _key: str) -> None:
         match msgpack.unpackb(frames[-1]):

@@ -1,8 +1,10 @@
 """Folding away differences that don't change what a text means, keeping its offsets."""
 
+import functools
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import NamedTuple
 
 KANA = "ぁ-ゖゝゞァ-ヺーヽヾㇰ-ㇿ"
@@ -35,14 +37,8 @@ def fold(text: str, *, punctuation: bool = False) -> Folded:
     ends: list[int] = []
     gap = False
     for start, end in _clusters(text):
-        cluster = text[start:end]
-        if not punctuation and cluster in "'’‘＇`｀´ʼ":
-            continue
-        for character in unicodedata.normalize("NFKC", cluster).lower():
-            kind = unicodedata.category(character)
-            if kind == "Cf" or "\ufe00" <= character <= "\ufe0f" or character >= "\U000e0100":
-                continue  # Joiners and variation selectors.
-            if kind[0] in "ZC" or (not punctuation and (kind[0] == "P" or character == "~")):
+        for character in _fold_cluster(text[start:end], punctuation):
+            if character == " ":
                 gap = bool(characters)
                 continue
             if gap and not _JAPANESE.match(character) and not _JAPANESE.match(characters[-1]):
@@ -56,14 +52,30 @@ def fold(text: str, *, punctuation: bool = False) -> Folded:
     return Folded("".join(characters), starts, ends)
 
 
-def _clusters(text: str) -> list[tuple[int, int]]:
+@functools.lru_cache(maxsize=8192)
+def _fold_cluster(cluster: str, punctuation: bool) -> str:
+    if not punctuation and cluster in "'’‘＇`｀´ʼ":
+        return ""
+    folded = ""
+    for character in unicodedata.normalize("NFKC", cluster).lower():
+        kind = unicodedata.category(character)
+        if kind == "Cf" or "\ufe00" <= character <= "\ufe0f" or character >= "\U000e0100":
+            continue  # Joiners and variation selectors.
+        is_gap = kind[0] in "ZC" or (not punctuation and (kind[0] == "P" or character == "~"))
+        folded += " " if is_gap else character
+    return folded
+
+
+def _clusters(text: str) -> Iterator[tuple[int, int]]:
     """Spans of a character and the marks that combine with it, such as ｶ and ﾞ."""
+    if text.isascii():
+        return zip(range(len(text)), range(1, len(text) + 1), strict=True)
     starts = [
         index
         for index, character in enumerate(text)
         if not index or not (unicodedata.combining(character) or character in "ﾞﾟ")
     ]
-    return list(zip(starts, [*starts[1:], len(text)], strict=False))
+    return zip(starts, [*starts[1:], len(text)], strict=False)
 
 
 def printable(text: str) -> str:

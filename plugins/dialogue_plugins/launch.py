@@ -111,6 +111,7 @@ async def _operate(bot: Bot, http: str | None, watch: bool, front_end: FrontEnd)
         if watch:
             stack.callback(asyncio.create_task(_reload_on_changes(bot)).cancel)
         gc.freeze()  # A full collection over all that start-up made would stall a turn.
+        gc.set_threshold(20_000)  # A turn makes hundreds of objects, and hardly a cycle.
         trim()
         task = asyncio.create_task(front_end(bot))
         for number in (signal.SIGINT, signal.SIGTERM):

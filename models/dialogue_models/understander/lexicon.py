@@ -33,11 +33,13 @@ class Lexicon:
     def __call__(self, words: Words) -> Meaning:
         found = [self.find(word[0], word[3]) for word in words]
         numbers = [number for parts in found for number in parts]
-        shares = np.zeros((len(words), len(numbers)), np.float32)
-        owners = [index for index, parts in enumerate(found) for _ in parts]
-        shares[owners, range(len(numbers))] = self._scales[numbers]
         # A vector's length is its word's weight in a sentence.
-        vectors = shares @ self._vectors[numbers]
+        vectors = self._vectors.take(numbers, 0) * self._scales.take(numbers)[:, None]
+        if any(len(parts) != 1 for parts in found):
+            shares = np.zeros((len(words), len(numbers)), np.float32)
+            owners = [index for index, parts in enumerate(found) for _ in parts]
+            shares[owners, range(len(numbers))] = 1
+            vectors = shares @ vectors
         lengths = np.sqrt((vectors * vectors).sum(1, keepdims=True))
         return Meaning(vectors * (6 / (lengths + 1e-6)), unit_length(vectors.sum(0)))
 

@@ -43,6 +43,7 @@ class Sqlite:
             self._db.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                 "PRAGMA secure_delete = ON; PRAGMA busy_timeout = 0;"
+                "PRAGMA wal_autocheckpoint = 8000;"  # Rarely, since this one stalls the loop.
             )
         except (OSError, sqlite3.Error) as error:
             raise StoreError(f"{path}: {error}") from None
