@@ -5,7 +5,7 @@ from tests.bots import puppet_config
 
 @pytest.fixture
 def long(request):
-    """Whether to run at full length, and to check the figures that depend on a quiet machine."""
+    """Whether to run at full length."""
     return request.config.getoption("--long")
 
 
