@@ -1,11 +1,7 @@
 """What the bot says when no plugin does."""
 
-from typing import Literal
-
 from dialogue.config import Config
-from dialogue.turn import Response
-
-Reason = Literal["unknown", "unclear", "failed"]
+from dialogue.turn import Response, Turn
 
 _DEFAULTS = {
     "unknown": {
@@ -23,6 +19,9 @@ _DEFAULTS = {
 }
 
 
-def fallback(config: Config, reason: Reason, lang: str) -> Response:
+def fallback(config: Config, turn: Turn, unclear: bool, failed: bool) -> Response:
+    if turn.event:  # Nobody spoke, so there is nothing to apologise for.
+        return Response(text="")
+    reason = "unclear" if unclear else "failed" if failed else "unknown"
     texts = _DEFAULTS[reason] | getattr(config.fallback, reason)
-    return Response(text=texts.get(lang, texts["en"]))
+    return Response(text=texts.get(turn.lang, texts["en"]))

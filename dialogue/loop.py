@@ -106,8 +106,8 @@ class Loop:
 
         heard, confidence = await self._hear(crew, stages, job.key, request, session.lang)
         turn = _turn_for_plugins(job.key, request, record, heard, session)
-        answered = None
-        if confidence >= config.min_confidence and not job.barge_in.happened:
+        answered, unclear = None, confidence < config.min_confidence
+        if not unclear and not job.barge_in.happened:
             if request.id is not None:
                 await held.begin(record)
             answered = await stages.respond(turn, job.barge_in, send_delta)
@@ -115,13 +115,8 @@ class Loop:
             source, response = answered
         elif job.barge_in.happened:
             source, response = None, Response(text=stages.streamed if job.streams else "")
-        elif turn.event:
-            source, response = "fallback", Response(text="")
-        elif confidence < config.min_confidence:
-            source, response = "fallback", fallback(config, "unclear", turn.lang)
         else:
-            reason = "failed" if stages.errors else "unknown"
-            source, response = "fallback", fallback(config, reason, turn.lang)  # type: ignore[arg-type]
+            source, response = "fallback", fallback(config, turn, unclear, bool(stages.errors))
 
         if source:
             answer = _reply(request, id, turn, source, response, stages)

@@ -58,6 +58,12 @@ def evaluate(
     reports = _call_all(config, "evaluate", only, plots=html is not None)
     if not reports:
         raise UserError(f"No plugin in {config} has a model to evaluate.")
+    if html:  # First, since a pipe such as `| head` may end the printing early.
+        try:
+            html.write_text(html_page(config.name, reports), encoding="utf-8")
+        except OSError as error:
+            raise UserError(f"Can't write {html}: {error.strerror}") from None
+        print(printable(f"Wrote {html}"), file=sys.stderr)
     if as_json:
         print(json.dumps({name: one.metrics for name, one in reports.items()}, ensure_ascii=False))
     else:
@@ -66,12 +72,6 @@ def evaluate(
             for part in report.parts:
                 if isinstance(part, Table):
                     print_table(part)
-    if html:
-        try:
-            html.write_text(html_page(config.name, reports), encoding="utf-8")
-        except OSError as error:
-            raise UserError(f"Can't write {html}: {error.strerror}") from None
-        print(printable(f"Wrote {html}"), file=sys.stderr)
 
 
 def _call_all(path: Path, hook: str, only: list[str] | None, **options: bool) -> dict[str, Any]:
