@@ -20,7 +20,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from dialogue import fold
 from dialogue_models.data.jsonl import read_objects
-from dialogue_models.understander.arrays import from_strings, pack, quantise
+from dialogue_models.export import quantise
+from dialogue_models.understander.arrays import from_strings, pack
 from dialogue_models.understander.lexicon import PATH, Lexicon
 from dialogue_plugins.tokenizers.english import split_words
 from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseTokenizer
@@ -110,6 +111,7 @@ def refine(vectors, bags, targets):
 
 def packed(words, vectors):
     values, scales = quantise(vectors, 1, levels=31)
+    scales = scales[:, 0]
     return pack({"words": from_strings(words), "vectors": values, "scales": scales})
 
 

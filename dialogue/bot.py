@@ -15,7 +15,14 @@ from dialogue.config import Config, load_config
 from dialogue.crew import Crew
 from dialogue.curve import Gate, open_gate
 from dialogue.dispatcher import Dispatcher
-from dialogue.endpoints import exclusive, is_local, listen, local_endpoint, make_state_folder
+from dialogue.endpoints import (
+    exclusive,
+    is_ipc,
+    is_local,
+    listen,
+    local_endpoint,
+    make_state_folder,
+)
 from dialogue.errors import UserError
 from dialogue.logs import configure_logs
 from dialogue.loop import Loop
@@ -104,7 +111,7 @@ class Bot:
         config = self.config
         if not structlog.is_configured():
             configure_logs(config.log)
-        for endpoint, local in ((self.bind, is_local), (config.plugin_bind, _is_ipc)):
+        for endpoint, local in ((self.bind, is_local), (config.plugin_bind, is_ipc)):
             if endpoint and not endpoint.startswith(("tcp://", "ipc://")):
                 raise UserError(f"{endpoint} is not an endpoint like tcp://127.0.0.1:5555.")
             if endpoint and not local(endpoint) and not config.keys:
@@ -146,13 +153,13 @@ class Bot:
         )
         if self.bind and self.bind != self.endpoint:
             guard = None
-            if gate and not _is_ipc(self.bind):
+            if gate and not is_ipc(self.bind):
                 guard = gate.guard("clients", lambda key: key in self.crew.client_keys)
             channel = stack.enter_context(listen(context, [self.bind], receive, guard, fair=True))
             self.bind = channel.socket.get_string(zmq.LAST_ENDPOINT)
         if endpoint := self.config.plugin_bind:
             guard = None
-            if gate and not _is_ipc(endpoint):
+            if gate and not is_ipc(endpoint):
                 guard = gate.guard(
                     "plugins", lambda key: any(key in keys for keys in self.crew.host_keys.values())
                 )
@@ -205,7 +212,3 @@ async def open_store(config: Config, state: Path, plugins: list[Plugin]) -> Stor
     except StoreError as error:
         raise UserError(f"Can't open the session store: {error}") from None
     return store
-
-
-def _is_ipc(endpoint: str) -> bool:
-    return endpoint.startswith("ipc://")

@@ -13,7 +13,17 @@ from zmq.utils.monitor import parse_monitor_message
 
 from dialogue.channel import Channel
 from dialogue.errors import UserError
-from dialogue.messages import Ack, Alternative, Answer, Delta, Error, Parsed, Reply, Seen
+from dialogue.messages import (
+    MAX_MESSAGE,
+    Ack,
+    Alternative,
+    Answer,
+    Delta,
+    Error,
+    Parsed,
+    Reply,
+    Seen,
+)
 from dialogue.threads import wait_for
 from dialogue.turn import Json
 
@@ -163,7 +173,7 @@ class AsyncClient:
             Ack(session=str(name))
         payload = _pack(message | {"session": address[0], "id": address[1]})
         answers: asyncio.Queue[Answer] = asyncio.Queue()
-        if len(payload) > 1 << 20:
+        if len(payload) > MAX_MESSAGE:
             raise BotError(Error(id=address[1], code="too_large", message="It is over 1 MiB."))
         self._pending[address] = payload, answers
         try:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from dialogue.config import Limits
 from dialogue.messages import (
+    MAX_MESSAGE,
     EventRequest,
     Id,
     Message,
@@ -16,7 +17,6 @@ from dialogue.messages import (
     Utterance,
 )
 
-MAX_MESSAGE = 1 << 20
 MAX_DEPTH = 32
 MAX_ITEMS = 4096
 

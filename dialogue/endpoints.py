@@ -36,6 +36,10 @@ def is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
+def is_ipc(endpoint: str) -> bool:
+    return endpoint.startswith("ipc://")
+
+
 def is_local(endpoint: str) -> bool:
     transport, _, address = endpoint.partition("://")
     return transport == "ipc" or (transport == "tcp" and is_loopback(address.rpartition(":")[0]))
@@ -92,7 +96,7 @@ def listen(
         if secure:
             secure(router)
         for endpoint in endpoints:
-            if endpoint.startswith("ipc://"):
+            if is_ipc(endpoint):
                 stack.enter_context(_claim(endpoint))
             _bind(router, endpoint)
         channel: Channel = Channel(router, lambda *message: receive(channel, *message), fair=fair)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from dialogue.turn import Event, Json, Token, Understanding
 
 PROTOCOL_VERSION = 1
+MAX_MESSAGE = 1 << 20
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 Id = Name | int

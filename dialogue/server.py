@@ -9,9 +9,10 @@ from typing import Any
 import structlog
 
 from dialogue.channel import Channel
-from dialogue.codec import MAX_MESSAGE, address, parse_request, unpack_request
+from dialogue.codec import address, parse_request, unpack_request
 from dialogue.loop import Loop
 from dialogue.messages import (
+    MAX_MESSAGE,
     Ack,
     Cancel,
     Parse,

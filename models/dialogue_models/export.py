@@ -8,7 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 import dialogue_models.runtime  # noqa: F401  (turns telemetry off before the quantiser loads)
 
@@ -49,3 +51,11 @@ def to_int8(graph: bytes, **options: Any) -> bytes:
         finally:
             logging.disable(logging.NOTSET)
         return target.read_bytes()
+
+
+def quantise(
+    matrix: NDArray[Any], axis: int, levels: int = 127
+) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Int8 values, and the scales that restore them, taken along `axis`, which they keep."""
+    scales = (np.abs(matrix).max(axis, keepdims=True, initial=1e-9) / levels).astype(np.float32)
+    return np.rint(matrix / scales).astype(np.int8), scales

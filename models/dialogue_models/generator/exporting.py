@@ -5,10 +5,9 @@ import io
 import numpy as np
 import onnx
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from dialogue_models.export import to_int8, to_onnx
+from dialogue_models.export import quantise, to_int8, to_onnx
 from dialogue_models.generator.network import Memory, Seq2Seq
 
 
@@ -47,7 +46,7 @@ def export_network(network: Seq2Seq) -> dict[str, bytes]:
     # Both graphs take embedded tokens, so that neither holds a copy of the table.
     table = network.eval().embed(torch.arange(network.embedding.num_embeddings))
     embeddings = io.BytesIO()
-    rows, scales = _quantise(table.numpy())
+    rows, scales = quantise(table.numpy(), -1)
     np.savez(embeddings, rows=rows, scales=scales)
     source, beams = {1: "source"}, {0: "beams"}
     memory = Encoder(network)(table[None, :5])
@@ -70,11 +69,6 @@ def export_network(network: Seq2Seq) -> dict[str, bytes]:
     }
 
 
-def _quantise(weights: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    scales = np.abs(weights).max(-1, keepdims=True).clip(1e-9) / 127
-    return (weights / scales).round().astype(np.int8), scales
-
-
 def _store_grus_in_int8(data: bytes) -> bytes:
     """Shrink the file. ONNX Runtime turns these weights back into floats once, as it loads."""
     model = onnx.load_from_string(data)
@@ -82,7 +76,7 @@ def _store_grus_in_int8(data: bytes) -> bytes:
     names = {name for node in graph.node if node.op_type == "GRU" for name in node.input[1:3]}
     for tensor in [tensor for tensor in graph.initializer if tensor.name in names]:
         name = tensor.name
-        rows, scales = _quantise(onnx.numpy_helper.to_array(tensor))
+        rows, scales = quantise(onnx.numpy_helper.to_array(tensor), -1)
         tensor.CopyFrom(onnx.numpy_helper.from_array(rows, f"{name}.int8"))
         graph.initializer.append(onnx.numpy_helper.from_array(scales, f"{name}.scales"))
         graph.node.insert(0, make("Mul", [f"{name}.float", f"{name}.scales"], [name]))

@@ -29,11 +29,5 @@ def to_strings(array: Array) -> list[str]:
     return array.tobytes().decode().split("\0")[:-1]
 
 
-def quantise(matrix: Array, axis: int, levels: int = 127) -> tuple[Array, Floats]:
-    """Int8 values, and the scales that restore them, taken along `axis`."""
-    scales = (np.abs(matrix).max(axis, keepdims=True, initial=1e-9) / levels).astype(np.float32)
-    return np.rint(matrix / scales).astype(np.int8), scales.squeeze(axis)
-
-
 def unit_length(vector: Array) -> Floats:
     return np.asarray(vector / (np.sqrt(vector @ vector) + 1e-9), np.float32)

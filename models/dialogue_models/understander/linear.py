@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
-from dialogue_models.understander.arrays import Array, Floats, from_strings, quantise, unit_length
+from dialogue_models.export import quantise
+from dialogue_models.understander.arrays import Array, Floats, from_strings, unit_length
 from dialogue_models.understander.ngrams import NgramTable, ngrams
 from dialogue_models.understander.rows import SLOTS, Row
 
@@ -51,7 +52,8 @@ def fit_ngrams(
     fitted = np.concatenate(columns).T
     gram_weights = np.pad(fitted[: len(counts)], ((1, 0), (0, 0)))
     # Coarse steps round most weights to zero, which compresses well and costs no accuracy.
-    arrays["ngram_weights"], arrays["ngram_scales"] = quantise(gram_weights, 0, levels=63)
+    arrays["ngram_weights"], scales = quantise(gram_weights, 0, levels=63)
+    arrays["ngram_scales"] = scales[0]
     arrays["sentence_weights"] = _SENTENCE_WEIGHT * fitted[len(counts) : -1]
     arrays["bias"] = fitted[-1]
     return arrays

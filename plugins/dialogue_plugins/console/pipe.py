@@ -5,8 +5,7 @@ from typing import BinaryIO
 
 from dialogue import printable
 from dialogue.client import AsyncClient, BotError
-from dialogue.codec import MAX_MESSAGE
-from dialogue.messages import Error, Reply, to_wire
+from dialogue.messages import MAX_MESSAGE, Error, Reply, to_wire
 from dialogue.text import json_line
 from dialogue.threads import in_thread
 

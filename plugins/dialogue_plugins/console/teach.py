@@ -1,7 +1,6 @@
 """Improving the bot from inside a conversation."""
 
 import asyncio
-import json
 import shlex
 import sys
 import time
@@ -11,6 +10,7 @@ from dialogue import UserError
 from dialogue.bot import Bot
 from dialogue.config import suggestion
 from dialogue.messages import Reply
+from dialogue.text import json_line
 
 
 def correct(bot: Bot, text: str, reply: Reply, typed: str) -> Path:
@@ -39,7 +39,7 @@ def correct(bot: Bot, text: str, reply: Reply, typed: str) -> Path:
     path = bot.config.folder / str(
         (table.model_extra or {}).get("corrections", "corrections.jsonl")
     )
-    row = json.dumps({"text": text, "lang": reply.lang, "labels": labels}, ensure_ascii=False)
+    row = json_line({"text": text, "lang": reply.lang, "labels": labels})
     earlier = path.read_bytes() if path.exists() else b""
     with path.open("a", encoding="utf-8") as file:
         file.write(("" if earlier[-1:] in (b"", b"\n") else "\n") + row + "\n")

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from dialogue import Settings
-from dialogue.codec import MAX_MESSAGE
 from dialogue.config import Count
+from dialogue.messages import MAX_MESSAGE
 
 TOKEN_VARIABLE = "DIALOGUE_HTTP_TOKEN"
 

@@ -1,12 +1,13 @@
 """The `train` and `evaluate` commands."""
 
-import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from dialogue.text import json_line
 
 if TYPE_CHECKING:
     from dialogue.plugins import Plugin
@@ -33,7 +34,7 @@ def train(
         print("Stopped. The same command carries on from the last checkpoint.", file=sys.stderr)
         raise typer.Exit(130) from None
     if as_json:
-        print(json.dumps(results, ensure_ascii=False))
+        print(json_line(results))
     else:
         lines = [f"{name}: {summary}" for name, summary in results.items()]
         print(printable("\n".join(lines) or "Nothing to train."))
@@ -65,7 +66,7 @@ def evaluate(
             raise UserError(f"Can't write {html}: {error.strerror}") from None
         print(printable(f"Wrote {html}"), file=sys.stderr)
     if as_json:
-        print(json.dumps({name: one.metrics for name, one in reports.items()}, ensure_ascii=False))
+        print(json_line({name: one.metrics for name, one in reports.items()}))
     else:
         for name, report in reports.items():
             print(printable(f"[{name}]\n"))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dialogue.text import json_line
 from dialogue_plugins.trainer.commands import AsJson, ConfigFile
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def compare(
                     row[cell].append(score)
     if as_json:
         summary = {n: {c: _summary(one) for c, one in row.items()} for n, row in scores.items()}
-        print(json.dumps(summary, ensure_ascii=False))
+        print(json_line(summary))
     else:
         print_table(_table(scores, seeds))
 
