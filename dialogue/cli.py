@@ -1,5 +1,6 @@
 """The `dialogue` command. Only the subcommand that is asked for gets imported."""
 
+import gc
 import io
 import signal
 import sys
@@ -28,6 +29,7 @@ _SUMMARIES = {
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Imports and turns make many objects, and hardly a cycle.
     if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale mustn't crash on Japanese.
         sys.stdout.reconfigure(errors="backslashreplace")
     commands = {point.name: point for point in entry_points(group=COMMAND_GROUP)}
@@ -46,6 +48,8 @@ def main() -> None:
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    finally:
+        gc.freeze()  # Python would otherwise search every module for garbage as it exits.
 
 
 def _overview(commands: dict[str, EntryPoint]) -> str:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.understander.batches import Batch, Dataset, Sample, collate
 from dialogue_models.understander.network import Inputs, Network
+from dialogue_models.understander.optimiser import Optimiser
 from dialogue_models.understander.pretrained import Pretrained
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.rows import SLOTS
@@ -115,12 +116,11 @@ def fit(
     """Train, leave the best weights in `learner`, and return the number of epochs run."""
     learner.to("cuda" if torch.cuda.is_available() else "cpu")
     optimiser = _optimiser(learner, recipe)
-    peaks = [group["lr"] for group in optimiser.param_groups]
     parameters = list(learner.parameters())
     standing = _Standing([1.0] * len(datasets), [math.inf] * len(datasets))
     if saved := checkpoint.load():
         learner.load_state_dict(saved["weights"], strict=False)
-        optimiser.load_state_dict(saved["optimiser"])
+        optimiser.restore(saved["optimiser"])
         standing = _Standing(**saved["standing"])
     note = f"resumed after epoch {standing.epoch}" if saved else ""
     sizes = [len(dataset.train) for dataset in datasets]
@@ -137,15 +137,13 @@ def fit(
         for step, (index, samples) in enumerate(batches, standing.epoch * len(batches)):
             progress(step, total, note)
             rate = standing.rates[index] if recipe.method == "paper" else _cycle(step, total)
-            for group, peak in zip(optimiser.param_groups, peaks, strict=True):
-                group["lr"] = peak * rate
-            optimiser.zero_grad()
+            learner.zero_grad()
             (learner(datasets[index], samples)[0] * weights[index]).backward()
             reached = [weight for weight in parameters if weight.grad is not None]
             nn.utils.clip_grad_norm_(reached, 2.0, foreach=True)
-            optimiser.step()
+            optimiser.step(rate)
         note = _review(learner, datasets, standing, recipe)
-        state = {"weights": learner.weights(), "optimiser": optimiser.state_dict()}
+        state = {"weights": learner.weights(), "optimiser": optimiser.moments}
         checkpoint.save({**state, "standing": vars(standing)})
 
     if standing.best_weights:
@@ -154,14 +152,12 @@ def fit(
     return standing.epoch
 
 
-def _optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
-    groups = [{"params": list(learner.network.parameters()), "lr": recipe.learning_rate}]
+def _optimiser(learner: Learner, recipe: Recipe) -> Optimiser:
+    groups = [(list[Tensor](learner.network.parameters()), recipe.learning_rate)]
     if learner.encoder:
-        tuned = [weight for weight in learner.encoder.parameters() if weight.requires_grad]
-        groups.append({"params": tuned, "lr": recipe.learning_rate * _ENCODER_RATE})
-    if recipe.method == "paper":
-        return torch.optim.SGD(groups)
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+        tuned: list[Tensor] = [w for w in learner.encoder.parameters() if w.requires_grad]
+        groups.append((tuned, recipe.learning_rate * _ENCODER_RATE))
+    return Optimiser(groups, sgd=recipe.method == "paper")
 
 
 def _cycle(step: int, total: int) -> float:
