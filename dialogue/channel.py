@@ -12,6 +12,7 @@ import zmq
 # Plain integers, since arithmetic on pyzmq's enums costs more than the calls themselves.
 _READABLE = int(zmq.POLLIN)
 _LAST, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
+_EVENTS = int(zmq.EVENTS)
 _BATCH = 64
 
 Receiver = Callable[[list[bytes], str], None]
@@ -22,6 +23,7 @@ class Channel:
     def __init__(self, socket: zmq.Socket[bytes], receive: Receiver, *, fair: bool = False) -> None:
         """With `fair`, a batch ends when a sender comes round again, so a flood is read slowly."""
         self.socket = socket
+        self.closed = False  # The socket's own property asks libzmq each time.
         self._fair = fair
         self._resting = False
         self._receive = receive
@@ -33,7 +35,7 @@ class Channel:
 
     def send(self, frames: Sequence[bytes]) -> bool:
         """False if the peer's queue is full. Raises `ConnectionError` if the peer is gone."""
-        if self.socket.closed:
+        if self.closed:
             raise ConnectionError
         try:
             for frame in frames[:-1]:
@@ -48,7 +50,8 @@ class Channel:
         return True
 
     def close(self) -> None:
-        if not self.socket.closed:
+        if not self.closed:
+            self.closed = True
             self._loop.remove_reader(self.socket.fileno())
             self.socket.close()
 
@@ -57,7 +60,7 @@ class Channel:
 
         def wake() -> None:
             self._resting = False
-            if not self.socket.closed:
+            if not self.closed:
                 self._loop.add_reader(self.socket.fileno(), self._read_if_signalled)
                 self._read_if_ready()
 
@@ -67,9 +70,9 @@ class Channel:
             self._loop.call_later(seconds, wake)
 
     def _is_readable(self) -> bool:
-        if self._resting or self.socket.closed:
+        if self._resting or self.closed:
             return False
-        return bool(self.socket.get(zmq.EVENTS) & _READABLE)  # type: ignore[operator]
+        return bool(self.socket.get(_EVENTS) & _READABLE)  # type: ignore[operator]
 
     def _read_if_ready(self) -> None:
         # The descriptor signals only changes, and any call on the socket can use that signal up.

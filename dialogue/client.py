@@ -12,6 +12,7 @@ import zmq
 from zmq.utils.monitor import parse_monitor_message
 
 from dialogue.channel import Channel
+from dialogue.dialling import dial
 from dialogue.errors import UserError
 from dialogue.messages import (
     MAX_MESSAGE,
@@ -88,23 +89,16 @@ class AsyncClient:
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         socket.linger = 200
         socket.sndhwm = 0
-        socket.immediate = True  # We keep the unanswered messages, so they go again in order.
-        socket.ipv6 = "[" in endpoint
-        socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 10, 3
         monitor = socket.get_monitor_socket(
             zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED, f"inproc://{new_id()}"
         )
         self._monitor = Channel(monitor, self._connection_changed)
         self._channel = Channel(socket, self._receive)
         try:
-            if key or server_key:
-                from dialogue.curve import secure_client
-
-                secure_client(socket, key, server_key)
-            socket.connect(endpoint)
-        except (zmq.ZMQError, UserError) as error:
+            dial(socket, endpoint, key, server_key)
+        except UserError:
             self.close()
-            raise UserError(f"Can't connect to {endpoint}: {error}") from None
+            raise
 
     async def __aenter__(self) -> Self:
         return self
@@ -113,7 +107,7 @@ class AsyncClient:
         self.close()
 
     def close(self) -> None:
-        if not self._channel.socket.closed:
+        if not self._channel.closed:
             self._channel.socket.disable_monitor()
         self._channel.close()
         self._monitor.close()

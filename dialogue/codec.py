@@ -30,7 +30,7 @@ def pack(value: Any) -> bytes:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, BaseModel):
-        return value.model_dump(warnings=False)
+        return value.__pydantic_serializer__.to_python(value, warnings=False)
     raise TypeError(f"{type(value).__name__} is not a JSON value")
 
 
@@ -64,6 +64,11 @@ def address(fields: dict[Any, Any]) -> tuple[str | None, Id | None]:
     return fit("session"), fit("id")
 
 
+def is_partial(fields: dict[Any, Any]) -> bool:
+    """A partial shares its final's id, so an error about it would pass for the final's answer."""
+    return fields.get("type") == "utterance" and fields.get("final") is False
+
+
 def parse_request(fields: dict[Any, Any], limits: Limits) -> Request:
     kind = fields.get("type")
     if not isinstance(kind, str) or kind not in _REQUESTS:
@@ -77,7 +82,7 @@ def parse_request(fields: dict[Any, Any], limits: Limits) -> Request:
     except ValidationError as error:
         raise Refusal("bad_message", _explain(error)) from None
     if isinstance(request, Utterance | Parse):
-        _check_text(request.text, limits, may_be_empty=given.get("final") is False)
+        _check_text(request.text, limits, may_be_empty=is_partial(fields))
     if isinstance(request, Utterance):
         for alternative in request.alternatives:
             _check_text(alternative.text, limits, may_be_empty=True)

@@ -18,7 +18,7 @@ from dialogue.channel import Channel
 from dialogue.codec import pack
 from dialogue.config import PluginConfig
 from dialogue.errors import UserError
-from dialogue.host import hook_type
+from dialogue.host import validator
 from dialogue.turn import Catalog
 
 log = structlog.get_logger()
@@ -97,7 +97,7 @@ class Link:
             del self.calls[number]
         self.has_answered |= hook != "start"
         try:
-            return hook_type(hook, "return").validate_python(result)
+            return validator(hook, "return")(result)
         except ValidationError as error:
             raise PluginFailure("returned a value of the wrong type", str(error)) from None
 
@@ -189,11 +189,17 @@ class Pool:
     async def call(self, hook: str, on_delta: OnDelta | None = None, /, **arguments: Any) -> Any:
         while True:
             links = self.links or await self._wait_for_links()
-            self._calls[hook] += 1
-            first = self._calls[hook] % len(links)
-            link = min(links[first:] + links[:first], key=lambda link: len(link.calls))
-            with suppress(_HostGone):  # The call never left, so another host can safely take it.
+            link = links[0] if len(links) == 1 else self._least_busy(links, hook)
+            try:
                 return await link.call(hook, arguments, self.table.timeout, on_delta)
+            except _HostGone:
+                continue  # The call never left, so another host can safely take it.
+
+    def _least_busy(self, links: list[Link], hook: str) -> Link:
+        """Equals take turns."""
+        self._calls[hook] += 1
+        first = self._calls[hook] % len(links)
+        return min(links[first:] + links[:first], key=lambda link: len(link.calls))
 
     async def _wait_for_links(self) -> list[Link]:
         with suppress(TimeoutError):

@@ -10,7 +10,7 @@ import asyncio
 import functools
 import inspect
 import traceback
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, suppress
 from typing import Any, get_type_hints
 
@@ -29,11 +29,13 @@ HOST_VERSION = 1
 
 
 @functools.cache
-def hook_type(hook: str, name: str) -> TypeAdapter[Any]:
-    """The declared type of a hook's argument, or of its "return"."""
+def validator(hook: str, name: str) -> Callable[[Any], Any]:
+    """Checks and builds a hook's argument, or its "return", as its type declares."""
     # A model's own ban on NaN doesn't reach its JSON fields until that model has been built.
     finite = ConfigDict(allow_inf_nan=False) if name == "return" else None
-    return TypeAdapter(get_type_hints(getattr(hooks, hook))[name], config=finite)
+    adapter = TypeAdapter[Any](get_type_hints(getattr(hooks, hook))[name], config=finite)
+    adapter.rebuild()
+    return adapter.validator.validate_python
 
 
 class Host:
@@ -75,7 +77,7 @@ class Host:
 
     async def _answer(self, call: int, hook: str, given: dict[str, Any]) -> None:
         try:
-            arguments = {k: hook_type(hook, k).validate_python(v) for k, v in given.items()}
+            arguments = {k: validator(hook, k)(v) for k, v in given.items()}
             if hook == "start":
                 # A remote host is started again each time that it reconnects.
                 self._starting = self._starting or asyncio.create_task(self._start(arguments))

@@ -16,7 +16,7 @@ import zmq
 
 from dialogue.codec import pack
 from dialogue.config import load_config, parse_config, suggestion
-from dialogue.curve import secure_client
+from dialogue.dialling import dial
 from dialogue.errors import UserError
 from dialogue.host import Host
 from dialogue.logs import configure_logs
@@ -39,13 +39,7 @@ def host(
     configure_logs(settings.log)
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
     socket.linger = 0
-    socket.immediate = True  # Heartbeats mustn't pile up while the bot is away.
-    socket.ipv6 = "[" in connect
-    secure_client(socket, key, server_key)
-    try:
-        socket.connect(connect)
-    except zmq.ZMQError as error:
-        raise UserError(f"Can't connect to {connect}: {error}") from None
+    dial(socket, connect, key, server_key)
     asyncio.run(_serve_remotely(load_plugin(settings, name), socket))
 
 

@@ -61,7 +61,7 @@ class Loop:
                 return ack
             record = self._record(request)
             if request.id is None or not await _stored_answer(held, record):
-                await held.commit(Session(), record.at, replace(record, answer=ack))
+                await held.commit(Session(), record.at, record._replace(answer=ack))
             return ack
 
     def _record(self, request: Message) -> TurnRecord:
@@ -128,7 +128,7 @@ class Loop:
         elif response.text or response.data or stages.errors:
             session.outbox = [*session.outbox, answer][-_OUTBOX:]
         started = time.perf_counter()
-        await held.commit(session, turn.now, replace(record, answer=answer))
+        await held.commit(session, turn.now, record._replace(answer=answer))
         stages.clock("store", started)
 
         self.ahead.note_language(job.key, turn.lang)

@@ -2,14 +2,13 @@
 
 import hashlib
 import secrets
-import time
 from collections.abc import Callable
 from typing import Any
 
 import structlog
 
 from dialogue.channel import Channel
-from dialogue.codec import address, parse_request, unpack_request
+from dialogue.codec import address, is_partial, parse_request, unpack_request
 from dialogue.loop import Loop
 from dialogue.messages import (
     MAX_MESSAGE,
@@ -25,6 +24,7 @@ from dialogue.messages import (
 )
 from dialogue.peers import Peer
 from dialogue.queues import Job, Queues
+from dialogue.rate import Rate
 
 log = structlog.get_logger()
 
@@ -45,7 +45,7 @@ class Server:
         """The socket that only the bot's owner can open."""
         self._loop = loop
         self._secret = secrets.token_bytes(16)
-        self._allowances: dict[str, tuple[float, float]] = {}
+        self._rate = Rate()
 
     def receive(self, channel: Channel, frames: list[bytes], key: str) -> None:
         fits = len(frames) <= MAX_FRAMES and sum(map(len, frames[:-1])) <= 4096
@@ -65,9 +65,7 @@ class Server:
         except Refusal as refusal:
             if refusal.code in ("busy", "rate_limited"):
                 channel.rest(_REST)
-            # A partial shares its final's id, so on a DEALER an error would pass for the answer.
-            is_partial = fields.get("type") == "utterance" and fields.get("final") is False
-            if peer.is_req or not is_partial:
+            if peer.is_req or not is_partial(fields):
                 self._answer([peer], refusal.answer(*address(fields)))
 
     def _handle(self, peer: Peer, key: str, request: Request) -> None:
@@ -117,6 +115,8 @@ class Server:
         self._answer(job.peers, answer)
         if isinstance(job.request, TurnRequest):
             self._loop.audience.show(job.peers[0], answer)
+            if self._loop.crew.config.log.level != "debug":
+                return  # Even a line that is filtered out costs a hundredth of a turn.
             log.debug(
                 "turn",
                 session=answer.get("session"),
@@ -140,9 +140,4 @@ class Server:
     def _check_key(self, key: str) -> None:
         if key not in self._loop.crew.client_keys:
             raise Refusal("refused", "This key is no longer allowed.")
-        rate, now = self._loop.crew.config.limits.rate, time.monotonic()
-        allowance, then = self._allowances.get(key, (rate, now))
-        allowance = min(rate, allowance + (now - then) * rate)
-        self._allowances[key] = allowance - (allowance >= 1), now
-        if allowance < 1:
-            raise Refusal("rate_limited", f"A key may send {rate} messages a second.")
+        self._rate.spend(key, self._loop.crew.config.limits.rate)

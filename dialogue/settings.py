@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -14,6 +14,15 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 """A path in a config, which is relative to the config file."""
+
+
+def listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+OneOrMany = BeforeValidator(listed)
+"""Lets a list of one value be written without its brackets."""
+Files = Annotated[list[ConfigPath], OneOrMany]
 
 
 class Settings(BaseModel):

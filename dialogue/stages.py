@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import structlog
 
@@ -18,8 +18,7 @@ from dialogue.turn import Json, Response, Timer, Token, Turn, Understanding
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     """All that understanding depends on, so that it can be done ahead of the final."""
 
     text: str
@@ -112,10 +111,11 @@ class Stages:
                 on_delta(text)
 
         def within_limits(response: Response | str) -> None:
-            response = Response(text=response) if isinstance(response, str) else response
-            if len(response.text) > limits.reply:
+            if len(response if isinstance(response, str) else response.text) > limits.reply:
                 raise PluginFailure(f"returned more than {limits.reply} characters")
-            if response.state or response.timers or response.data:
+            if isinstance(response, Response) and (
+                response.state or response.timers or response.data
+            ):
                 kept = [*changed(turn, response), response.data]
                 if too_deep(kept) or len(pack(kept)) > limits.state:
                     raise PluginFailure(f"returned state over {limits.state} bytes, or too deep")

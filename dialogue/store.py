@@ -2,8 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from dialogue.turn import Exchange, Json, Timer, Value
 
@@ -25,8 +24,7 @@ class Session(Value):
     """Answers to timers that no subscriber has been sent yet."""
 
 
-@dataclass(frozen=True)
-class TurnRecord:
+class TurnRecord(NamedTuple):
     id: str
     at: float
     request: str

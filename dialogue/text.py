@@ -26,6 +26,7 @@ class Folded(NamedTuple):
         return self.starts[start], self.ends[end - 1]
 
 
+@functools.lru_cache(maxsize=1)  # A turn folds its text for several purposes.
 def fold(text: str, *, punctuation: bool = False) -> Folded:
     """Fold width and case, and leave one space between words that aren't Japanese.
 

@@ -101,13 +101,13 @@ class Response(Value):
     """How to say it, where that differs from the text."""
     data: Json | None = None
     """Gestures, buttons or anything else for the front end."""
-    state: Json = {}
+    state: Json = Field(default_factory=dict)
     """Keys to set in the session's state. None deletes a key."""
-    timers: list[Timer] = []
-    cancel_timers: list[str] = []
+    timers: list[Timer] = Field(default_factory=list)
+    cancel_timers: list[str] = Field(default_factory=list)
     slots: list[Slot] | None = None
     """Replaces the understander's slots in the reply, to report their resolved values."""
-    errors: list[str] = []
+    errors: list[str] = Field(default_factory=list)
     """Failures that the plugin recovered from, for the reply's `errors`."""
 
 
@@ -119,6 +119,9 @@ class Catalog(Value):
     labels: dict[str, list[str]] = {}
     """Each task's labels."""
     slots: list[str] = []
+
+    def tokenizer(self, lang: str) -> str:
+        return self.tokenizers.get(lang, self.tokenizers.get("*", ""))
 
     def merged(self, later: "Catalog") -> "Catalog":
         return Catalog(

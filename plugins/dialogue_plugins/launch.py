@@ -7,7 +7,6 @@ import signal
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import Annotated, Any
 
 import structlog
@@ -19,14 +18,10 @@ from dialogue.config import load_config
 from dialogue.logs import configure_logs
 from dialogue.memory import trim
 from dialogue.watch import changes
+from dialogue_plugins.options import ConfigFile, State, check_session
 
 log = structlog.get_logger()
 
-ConfigFile = Annotated[Path, typer.Argument(help="The bot's TOML config.")]
-State = Annotated[
-    Path | None,
-    typer.Option(help="Folder for sessions and sockets. [default: .dialogue/NAME by the config]"),
-]
 Bind = Annotated[
     str | None,
     typer.Option(metavar="ENDPOINT", help="Client socket, such as tcp://127.0.0.1:5555."),
@@ -55,8 +50,7 @@ def run(
     logs = settings.log
     if "level" not in logs.model_fields_set:
         logs = logs.model_copy(update={"level": "warning"})
-    if not 0 < len(session) <= 200 or not session.isprintable():
-        raise UserError("--session must be 1 to 200 printable characters.")
+    check_session(session)
     front_end: FrontEnd
     if sys.stdin.isatty() and not json:
         from dialogue_plugins.console.app import Console
@@ -111,7 +105,6 @@ async def _operate(bot: Bot, http: str | None, watch: bool, front_end: FrontEnd)
         if watch:
             stack.callback(asyncio.create_task(_reload_on_changes(bot)).cancel)
         gc.freeze()  # A full collection over all that start-up made would stall a turn.
-        gc.set_threshold(20_000)  # A turn makes hundreds of objects, and hardly a cycle.
         trim()
         task = asyncio.create_task(front_end(bot))
         for number in (signal.SIGINT, signal.SIGTERM):

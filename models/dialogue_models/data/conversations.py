@@ -8,8 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from dialogue_models.data.examples import find_files
-from dialogue_models.data.jsonl import is_jsonl, read_lines, read_objects
+from dialogue_models.data.files import find_files, is_jsonl, read_lines, read_objects
 from dialogue_models.data.languages import language_code
 from dialogue_models.data.nagoya import nagoya_messages
 from dialogue_models.data.tables import Row, read_sheets

@@ -1,6 +1,5 @@
 """Labelled examples, from JSON Lines, MASSIVE and tables."""
 
-import glob
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,15 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dialogue_models.data.columns import plain_name, read_headed
-from dialogue_models.data.jsonl import is_jsonl, read_objects
+from dialogue_models.data.files import find_files, is_jsonl, read_objects
 from dialogue_models.data.languages import evident_language, language_code, settle_languages
 from dialogue_models.data.markup import Span as Span
 from dialogue_models.data.markup import parse_inline, parse_massive
-from dialogue_models.data.tables import WORKBOOKS
 from dialogue_models.errors import ModelError
 
 MAX_TEXT = 1000
-_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", *WORKBOOKS)
 
 
 class Example(NamedTuple):
@@ -59,32 +56,6 @@ def read_examples(
                 raise ModelError(f"{source}: {error}") from None
         examples += _completed(found)
     return examples
-
-
-def find_files(paths: Iterable[Path | str]) -> list[Path]:
-    """The files that paths, folders and glob patterns name, each once."""
-    files: list[Path] = []
-    for path in map(Path, paths):
-        if path.is_file():
-            files.append(path)
-            continue
-        if path.is_dir():
-            matches = [
-                file
-                for file in path.iterdir()
-                if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
-            ]
-        else:
-            # A folder that exists is meant literally, even if it is called "bot [old]".
-            root = next(parent for parent in (*path.parents, Path()) if parent.is_dir())
-            pattern = str(path.relative_to(root))
-            matches = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
-        # Excel keeps a ~$ file beside each workbook that is open.
-        found = [f for f in matches if f.is_file() and not f.name.startswith((".", "~$"))]
-        if not found:
-            raise ModelError(f"There is no data file at {path}")
-        files += sorted(found)
-    return list(dict.fromkeys(files))
 
 
 def find_conflicts(examples: Iterable[Example]) -> list[str]:

@@ -9,13 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dialogue_models.data.jsonl import read_lines
+from dialogue_models.data.files import WORKBOOKS, read_lines
 from dialogue_models.errors import ModelError
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 
 
 class Row(NamedTuple):

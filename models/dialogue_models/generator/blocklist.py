@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dialogue_models.data.jsonl import read_lines
+from dialogue_models.data.files import read_lines
 from dialogue_models.errors import ModelError
 from dialogue_models.generator.vocabulary import plain
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 from dialogue import UserError, require_extra
@@ -26,13 +25,9 @@ from dialogue_plugins.asr.heard import note
 from dialogue_plugins.asr.speech import Recogniser
 from dialogue_plugins.asr.voice import Voice
 from dialogue_plugins.asr.wyoming import Wyoming
+from dialogue_plugins.options import check_session, command_group
 
-app = typer.Typer(
-    help="Connect a speech recogniser to a running bot.",
-    add_completion=False,
-    rich_markup_mode=None,
-    no_args_is_help=True,
-)
+app = command_group("Connect a speech recogniser to a running bot.")
 
 Files = Annotated[
     list[Path] | None, Argument(help="WAV, FLAC, Ogg or MP3. Without any, sound comes on stdin.")
@@ -66,8 +61,7 @@ class Shared:
     server_key: Annotated[Path | None, Option(help="The bot's server.key file.")] = None
 
     def __post_init__(self) -> None:
-        if len(self.session) > 200 or not self.session.isprintable():
-            raise UserError("--session must be 1 to 200 printable characters.")
+        check_session(self.session)
         if self.lang and not (self.lang.isprintable() and len(self.lang) <= 35):
             raise UserError("--lang must be a language code, such as ja or en.")
         self.endpoint, self.languages = self.bot, ["ja", "en"]

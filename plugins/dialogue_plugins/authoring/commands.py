@@ -12,13 +12,9 @@ from typing import Annotated
 import typer
 
 from dialogue.text import json_line, printable
+from dialogue_plugins.options import command_group
 
-app = typer.Typer(
-    help="List, scaffold and check plugins.",
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = command_group("List, scaffold and check plugins.")
 
 
 @app.command()

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from dialogue import UserError
+from dialogue_plugins.options import ConfigFile
 
 
 def test(
-    config: Annotated[Path, typer.Argument(help="The bot's config file.")],
+    config: ConfigFile,
     files: Annotated[
         list[Path] | None,
         typer.Argument(help="Conversation files or folders. By default, the bot's `tests` folder."),

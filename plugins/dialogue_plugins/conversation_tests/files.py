@@ -6,15 +6,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from dialogue import Settings
 from dialogue.config import read_toml, validated
 from dialogue.messages import Reply
+from dialogue.settings import OneOrMany
 
-Texts = Annotated[
-    list[str], BeforeValidator(lambda text: [text] if isinstance(text, str) else text)
-]
+Texts = Annotated[list[str], OneOrMany]
 
 
 class Step(Settings):

@@ -77,7 +77,9 @@ class Book:
                 self.by_entity[entity].append(slot)
         self.defaults = {name: slot.spec.default for name, slot in self.slots.items()}
         self.remembered = [name for name, slot in self.slots.items() if slot.spec.remember]
-        self.patterned = [number for number, rule in enumerate(self.rules) if rule.pattern]
+        self.patterns = [
+            (p, number) for number, rule in enumerate(self.rules) for p in rule.pattern
+        ]
         # By (task, label); events go under the task None, and rules for any text under (ANY, ANY).
         self._triggers: dict[tuple[str | None, str], list[int]] = defaultdict(list)
         for number, rule in enumerate(self.rules):

@@ -3,11 +3,11 @@
 from typing import Any
 
 from dialogue_plugins.flows.formats import FORMATS
+from dialogue_plugins.flows.hearing import Heard
 from dialogue_plugins.flows.listener import Meaning
 from dialogue_plugins.flows.memory import OpenForm
 from dialogue_plugins.flows.scene import Scene
 from dialogue_plugins.flows.schema import Phrase, Wording
-from dialogue_plugins.flows.slots import Heard
 from dialogue_plugins.flows.values.found import Found
 
 _MOST_MISSES = 3

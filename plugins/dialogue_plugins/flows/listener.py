@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from dialogue import fold
 from dialogue_plugins.flows import cues
+from dialogue_plugins.flows.hearing import Heard
 from dialogue_plugins.flows.scene import Scene
-from dialogue_plugins.flows.slots import Heard, SlotType
+from dialogue_plugins.flows.slots import SlotType
 from dialogue_plugins.flows.values.found import Found
 from dialogue_plugins.flows.values.times import clock_times, period_in
 

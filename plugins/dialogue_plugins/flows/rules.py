@@ -7,11 +7,11 @@ from dialogue import Label, Response, Turn, fold
 from dialogue_plugins.flows import cues
 from dialogue_plugins.flows.book import Book
 from dialogue_plugins.flows.forms import Filling, open_form, resume_form
+from dialogue_plugins.flows.hearing import Heard
 from dialogue_plugins.flows.listener import Listener
 from dialogue_plugins.flows.memory import Undecided
 from dialogue_plugins.flows.scene import Scene
 from dialogue_plugins.flows.schema import ANY, Rule
-from dialogue_plugins.flows.slots import Heard
 
 _CONTENDERS = 0.7
 """Two close intents are worth asking about only if they share this much of the confidence."""
@@ -52,8 +52,9 @@ async def answer(book: Book, turn: Turn) -> Response | None:
 
 
 def _patterned(scene: Scene) -> list[Rule]:
-    rules = (scene.book.rules[number] for number in scene.book.patterned if not scene.turn.event)
-    return [rule for rule in rules if any(p.search(scene.hearing.words) for p in rule.pattern)]
+    book, words = scene.book, scene.hearing.words
+    found = (number for pattern, number in book.patterns if pattern.search(words))
+    return [] if scene.turn.event else [book.rules[number] for number in dict.fromkeys(found)]
 
 
 def _digressions(scene: Scene, rules: list[Rule]) -> list[Rule]:

@@ -12,9 +12,9 @@ from dialogue import Response, Turn
 from dialogue_plugins.flows.actions import Call
 from dialogue_plugins.flows.book import Book
 from dialogue_plugins.flows.checks import STATE_KEY
+from dialogue_plugins.flows.hearing import Heard, Hearing
 from dialogue_plugins.flows.memory import Memory
 from dialogue_plugins.flows.schema import ANY, Data, Effects, Phrase, Wording
-from dialogue_plugins.flows.slots import Heard, Hearing
 from dialogue_plugins.flows.templates import State
 
 _OPENING = 40

@@ -7,17 +7,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from dialogue import ConfigPath, Settings
+from dialogue.settings import OneOrMany, listed
 
 ANY = "*"
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
 def _by_language(value: Any) -> Any:
     by_language = value if isinstance(value, dict) else {ANY: value}
-    return {lang: _as_list(variants) for lang, variants in by_language.items()}
+    return {lang: listed(variants) for lang, variants in by_language.items()}
 
 
 def _with_synonyms(value: Any) -> Any:
@@ -35,13 +32,13 @@ def _compiled(pattern: Any) -> Any:
         raise ValueError(f"`{pattern}` is not a valid regular expression: {error}") from None
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[str, ...], OneOrMany]
 Variants = Annotated[list[str], Field(min_length=1)]
 Wording = Annotated[dict[str, Variants], BeforeValidator(_by_language), Field(min_length=1)]
 """Templates by language, or under "*" for any."""
 Expression = Annotated[str, BeforeValidator(_expression)]
 Pattern = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
-Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_list)]
+Patterns = Annotated[tuple[Pattern, ...], OneOrMany]
 Data = dict[str, JsonValue]
 SlotKind = Literal["text", "number", "integer", "duration", "date", "time", "boolean", "choice"]
 Phrase = Literal["failed", "which", "unclear", "invalid", "change", "cancelled", "abandoned"]

@@ -6,12 +6,13 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from dialogue import ConfigPath, Settings
+from dialogue.settings import Files
 
 
 class Answers(Settings):
     """Labelled files whose `response` column answers each row's label."""
 
-    data: list[ConfigPath]
+    data: Files
     lang: str | None = None
     encoding: str = "utf-8"
     columns: dict[str, str] | None = None

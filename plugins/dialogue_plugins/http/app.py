@@ -18,7 +18,7 @@ from starlette.websockets import WebSocket
 from dialogue.bot import Bot
 from dialogue.messages import Refusal
 from dialogue_plugins.http.failures import failure
-from dialogue_plugins.http.guard import Guard, Rate
+from dialogue_plugins.http.guard import Guard
 from dialogue_plugins.http.metrics import Metrics
 from dialogue_plugins.http.relay import Relay
 from dialogue_plugins.http.rest import Rest
@@ -32,7 +32,6 @@ class Site:
         self.conversations: set[Conversation] = set()
         self.metrics = Metrics(bot, self.conversations)
         self._bot = bot
-        self._rate = Rate(settings.rate)
         rest = Rest(self.relay, settings.body)
         routes = [
             Route("/webhooks/rest/webhook", rest.webhook, methods=["POST"]),
@@ -46,13 +45,14 @@ class Site:
         ]
         handlers: Any = {Refusal: self._refuse, HTTPException: self._refuse}
         app = Starlette(routes=routes, exception_handlers=handlers)
-        self.app: ASGIApp = Guard(app, settings, host, self._rate, self.metrics.count_refusal)
+        self._guard = Guard(app, settings, host, self.metrics.count_refusal)
+        self.app: ASGIApp = self._guard
         if settings.origins:  # Outermost, since a browser's preflight carries no token.
             self.app = CORSMiddleware(self.app, settings.origins, ["GET", "POST"], ["*"])
 
     async def _converse(self, websocket: WebSocket) -> None:
         await websocket.accept()
-        conversation = Conversation(websocket, self.relay, self._rate)
+        conversation = Conversation(websocket, self.relay, self._guard)
         self.conversations.add(conversation)
         try:
             await conversation.run()

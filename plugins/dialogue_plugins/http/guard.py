@@ -2,8 +2,6 @@
 
 import ipaddress
 import secrets
-import time
-from collections import Counter
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
@@ -13,30 +11,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dialogue.endpoints import is_loopback
 from dialogue.messages import Refusal
+from dialogue.rate import Rate
 from dialogue_plugins.http.failures import failure
 from dialogue_plugins.http.settings import HttpSettings
 
 _PROBES = ("/health", "/ready")
 """A load balancer asks for these under any name, with no token. They tell nothing else."""
-
-
-class Rate:
-    """Counts one second at a time, so that it keeps nothing about clients who have left."""
-
-    def __init__(self, limit: int | None) -> None:
-        self._limit = limit
-        self._since = 0.0
-        self._counts = Counter[str]()
-
-    def spend(self, caller: HTTPConnection) -> None:
-        if self._limit is None:
-            return
-        if time.monotonic() - self._since >= 1:
-            self._since, self._counts = time.monotonic(), Counter()
-        address = caller.client.host if caller.client else ""
-        self._counts[address] += 1
-        if self._counts[address] > self._limit:
-            raise Refusal("rate_limited", f"An address may send {self._limit} messages a second.")
 
 
 class Guard:
@@ -45,14 +25,13 @@ class Guard:
         app: ASGIApp,
         settings: HttpSettings,
         host: str,
-        rate: Rate,
         on_refusal: Callable[[int], None],
     ) -> None:
         self._app = app
         self._settings = settings
         self._names = {host.lower(), "localhost", *settings.hosts}
         self._loopback = is_loopback(host)
-        self._rate = rate
+        self._rate = Rate()
         self._on_refusal = on_refusal
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,6 +44,11 @@ class Guard:
             self._on_refusal(response.status_code)
         await app(scope, receive, send)
 
+    def count(self, caller: HTTPConnection) -> None:
+        """Count a request, or a message on a WebSocket, against its address's rate."""
+        if self._settings.rate:
+            self._rate.spend(caller.client.host if caller.client else "", self._settings.rate)
+
     def _check(self, caller: HTTPConnection) -> None:
         host = caller.headers.get("host", "").lower()
         if not self._is_ours(host):
@@ -73,7 +57,7 @@ class Guard:
         allowed = (f"http://{host}", f"https://{host}", *self._settings.origins)
         if origin and origin not in allowed and "*" not in allowed:
             raise Refusal("refused", "This Origin isn't allowed. Add it to [http] origins.")
-        self._rate.spend(caller)
+        self.count(caller)
         # The chat page holds no secret, and asks for the token itself.
         if self._settings.token and caller.scope["path"] != "/":
             scheme, _, token = caller.headers.get("authorization", "").partition(" ")

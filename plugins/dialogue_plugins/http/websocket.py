@@ -7,9 +7,9 @@ from contextlib import suppress
 from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from dialogue.codec import address
+from dialogue.codec import address, is_partial
 from dialogue.messages import Refusal
-from dialogue_plugins.http.guard import Rate
+from dialogue_plugins.http.guard import Guard
 from dialogue_plugins.http.relay import NAMESPACE, Fields, Relay, read_json, web_session
 
 MOST_UNREAD = 1000
@@ -20,12 +20,12 @@ _TURNS, _PUSHES = b"t", b"p"
 class Conversation:
     """One WebSocket. It has its own line, so the bot keeps a timer's reply once it has gone."""
 
-    def __init__(self, websocket: WebSocket, relay: Relay, rate: Rate) -> None:
+    def __init__(self, websocket: WebSocket, relay: Relay, guard: Guard) -> None:
         self.owed = 0
         """Messages whose answers haven't been written yet."""
         self._websocket = websocket
         self._relay = relay
-        self._rate = rate
+        self._guard = guard
         self._session = secrets.token_hex(16)
         self._subscriptions: set[str] = set()
         self._outgoing = asyncio.Queue[tuple[bytes, Fields]]()
@@ -52,19 +52,19 @@ class Conversation:
                 message = read_json(event.get("text") or event.get("bytes") or "")
                 self._forward(message)
             except Refusal as refusal:
-                if not _is_partial(message):  # Its error would pass for the final's answer.
+                if not is_partial(message):
                     session, id = address(message)
                     self._post(_PUSHES, refusal.answer(session and NAMESPACE + session, id))
             await asyncio.sleep(0)  # A flood mustn't keep the bot's loop to itself.
 
     def _forward(self, message: Fields) -> None:
-        self._rate.spend(self._websocket)
+        self._guard.count(self._websocket)
         self._relay.check_open()
         name = self._session if message.get("session") is None else message["session"]
         message = message | {"session": web_session(name, "session")}
         if message.get("type") != "subscribe":
             self._line.send(_TURNS, message)
-            self.owed += not _is_partial(message)
+            self.owed += not is_partial(message)
         elif message.get("watch"):
             raise Refusal("refused", "A web client can't watch other clients.")
         elif len(self._subscriptions | {name}) > MOST_SUBSCRIPTIONS:
@@ -88,7 +88,3 @@ class Conversation:
                     answer["session"] = answer["session"].removeprefix(NAMESPACE)
                 await self._websocket.send_text(to_json(answer).decode())
                 self.owed -= tag == _TURNS and answer["type"] != "delta"
-
-
-def _is_partial(message: Fields) -> bool:
-    return message.get("type") == "utterance" and message.get("final") is False

@@ -9,15 +9,14 @@ from dialogue_models.data.examples import (
     Example,
     answering_task,
     find_conflicts,
-    find_files,
     partition_named,
     read_examples,
 )
-from dialogue_models.data.jsonl import is_jsonl
+from dialogue_models.data.files import find_files, is_jsonl
 from dialogue_models.data.languages import language_code
 from dialogue_models.data.tables import Row, read_sheets
 from dialogue_plugins.starter.draft import Draft
-from dialogue_plugins.starter.rasa.flows import add_rasa_project
+from dialogue_plugins.starter.rasa.importing import add_rasa_project
 from dialogue_plugins.starter.rasa.project import is_rasa
 
 _USUAL_HEADERS = {

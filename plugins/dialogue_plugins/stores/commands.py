@@ -19,14 +19,9 @@ from dialogue.peers import split_key
 from dialogue.plugins import local_plugins
 from dialogue.store import Store, StoreError, TurnRecord
 from dialogue.text import json_line
-from dialogue_plugins.launch import ConfigFile, State
+from dialogue_plugins.options import ConfigFile, State, command_group
 
-app = typer.Typer(
-    help="List, export and delete stored conversations.",
-    add_completion=False,
-    rich_markup_mode=None,
-    no_args_is_help=True,
-)
+app = command_group("List, export and delete stored conversations.")
 Names = Annotated[list[str] | None, typer.Argument(help="Sessions, as `list` names them.")]
 _COLUMNS = ("session", "id", "time", "user", "bot", "lang", "source", "labels")
 

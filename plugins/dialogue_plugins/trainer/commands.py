@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dialogue.text import json_line
+from dialogue_plugins.options import AsJson, ConfigFile
 
 if TYPE_CHECKING:
     from dialogue.plugins import Plugin
 
-ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG", help="The bot's TOML file.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the results as one JSON object.")]
 Only = Annotated[
     list[str] | None, typer.Option(metavar="PLUGIN", help="Just this plugin. Repeatable.")
 ]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dialogue.text import json_line
-from dialogue_plugins.trainer.commands import AsJson, ConfigFile
+from dialogue_plugins.options import AsJson, ConfigFile
 
 if TYPE_CHECKING:
     from dialogue import Table

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dialogue import Catalog, Context, UserError, Workbench, fold, require_extra
+from dialogue import Context, UserError, Workbench, fold, require_extra
 from dialogue_models.data.examples import Example, find_conflicts, read_examples
 from dialogue_models.understander.lexicon import shipped_lexicon
 from dialogue_models.understander.noise import noise_texts
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from dialogue_models.understander.training import Trained
 
 _CORRECTION_WEIGHT = 3
-_LONGEST_TEXT = 2000
 
 
 class Course:
@@ -40,7 +39,7 @@ class Course:
         self.warnings += find_conflicts(examples)
         self._examples, self._dev = examples, self.read(settings.dev, "dev")
         languages = sorted({example.lang for example in examples})
-        self.tokenizers = {lang: tokenizer_name(bench.catalog, lang) for lang in languages}
+        self.tokenizers = {lang: bench.catalog.tokenizer(lang) for lang in languages}
 
     def read(self, paths: Sequence[Path], partition: str) -> list[Example]:
         if not paths:
@@ -56,8 +55,6 @@ class Course:
         for example in examples:
             if SLOTS in example.labels:
                 raise UserError(f"{example.source}: a task can't be called `{SLOTS}`. Rename it.")
-            if len(example.text) > _LONGEST_TEXT:
-                raise UserError(f"{example.source}: the text is over {_LONGEST_TEXT} characters.")
         if foreign := [one for one in examples if one.lang not in self.context.languages]:
             self.warnings.append(
                 f"{foreign[0].source}: left out, since {foreign[0].lang} isn't among the bot's "
@@ -113,10 +110,6 @@ class Course:
             self.bench.progress(name, done, total, note)
 
         return train(corpus, recipe, strategy, Job(folder, digest, progress))
-
-
-def tokenizer_name(catalog: Catalog, lang: str) -> str:
-    return catalog.tokenizers.get(lang, catalog.tokenizers.get("*", ""))
 
 
 def _corrected(examples: Sequence[Example], corrections: Sequence[Example]) -> list[Example]:

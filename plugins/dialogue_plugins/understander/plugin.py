@@ -24,11 +24,13 @@ from dialogue_models.understander.model import KIND, Prediction, Understander
 from dialogue_models.understander.rows import SLOTS
 from dialogue_models.understander.sharing import STRATEGIES, Strategy
 from dialogue_plugins.model_errors import as_user_errors
-from dialogue_plugins.understander.course import Course, tokenizer_name
+from dialogue_plugins.understander.course import Course
 from dialogue_plugins.understander.settings import UnderstanderSettings
 
 _QUICK_TOKENS = 64
 _WARNINGS_SHOWN = 5
+_UNLIKELY = 0.001
+"""Less likely labels aren't ranked: each would be checked, sent and stored with every turn."""
 
 
 class UnderstanderPlugin:
@@ -54,7 +56,7 @@ class UnderstanderPlugin:
 
     def _check_tokenizers(self, trained_with: Mapping[str, str], catalog: Catalog) -> None:
         for lang, trained in trained_with.items():
-            current = tokenizer_name(catalog, lang)
+            current = catalog.tokenizer(lang)
             if lang not in self.context.languages or current == trained or not catalog.tokenizers:
                 continue
             if current.partition(" ")[0] != trained.partition(" ")[0]:
@@ -128,7 +130,8 @@ class UnderstanderPlugin:
 
 def _understanding(text: str, prediction: Prediction, lang: str | None) -> Understanding:
     ranking = {
-        task: [Label(name=name, confidence=confidence) for name, confidence in best]
+        task: [Label(name=name, confidence=odds) for name, odds in best if odds >= _UNLIKELY]
+        or [Label(name=best[0][0], confidence=best[0][1])]
         for task, best in prediction.ranking.items()
     }
     return Understanding(

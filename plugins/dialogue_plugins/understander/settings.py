@@ -2,19 +2,13 @@
 
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from dialogue import ConfigPath, Settings
+from dialogue.settings import Files
 from dialogue_models.understander.recipe import PRESETS, Recipe
-
-
-def _one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str | Path) else value
-
-
-Files = Annotated[list[ConfigPath], BeforeValidator(_one_or_many)]
 
 
 class UnderstanderSettings(Settings):

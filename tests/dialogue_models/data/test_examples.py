@@ -8,9 +8,9 @@ from dialogue_models.data.examples import (
     Span,
     answering_task,
     find_conflicts,
-    find_files,
     read_examples,
 )
+from dialogue_models.data.files import find_files
 from dialogue_models.errors import ModelError
 
 GREET = {"text": "hello", "lang": "en", "labels": {"intent": "greet"}}

@@ -1,13 +1,43 @@
-"""JSON Lines, plain or gzipped, with errors that name the file and line."""
+"""Finding data files and reading their lines, plain or gzipped, with errors that say where."""
 
+import glob
 import gzip
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from dialogue_models.errors import ModelError
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", *WORKBOOKS)
+
+
+def find_files(paths: Iterable[Path | str]) -> list[Path]:
+    """The files that paths, folders and glob patterns name, each once."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if path.is_file():
+            files.append(path)
+            continue
+        if path.is_dir():
+            matches = [
+                file
+                for file in path.iterdir()
+                if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+            ]
+        else:
+            # A folder that exists is meant literally, even if it is called "bot [old]".
+            root = next(parent for parent in (*path.parents, Path()) if parent.is_dir())
+            pattern = str(path.relative_to(root))
+            matches = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+        # Excel keeps a ~$ file beside each workbook that is open.
+        found = [f for f in matches if f.is_file() and not f.name.startswith((".", "~$"))]
+        if not found:
+            raise ModelError(f"There is no data file at {path}")
+        files += sorted(found)
+    return list(dict.fromkeys(files))
 
 
 def is_jsonl(path: Path) -> bool:
