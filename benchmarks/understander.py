@@ -19,7 +19,7 @@ from pathlib import Path
 import tomlkit
 
 from dialogue.config import load_config
-from dialogue_models.data.jsonl import read_objects
+from dialogue_models.data.files import read_objects
 from dialogue_plugins.trainer.workshop import workshop
 from dialogue_plugins.understander import api
 

@@ -19,7 +19,7 @@ from torch.nn.functional import cosine_similarity, embedding_bag, normalize
 from transformers import AutoModel, AutoTokenizer
 
 from dialogue import fold
-from dialogue_models.data.jsonl import read_objects
+from dialogue_models.data.files import read_objects
 from dialogue_models.export import quantise
 from dialogue_models.understander.arrays import from_strings, pack
 from dialogue_models.understander.lexicon import PATH, Lexicon
