@@ -59,13 +59,14 @@ class Eager:
 
     def __init__(self, session, module: torch.nn.Module) -> None:
         self.session, self.module, self.outputs, self.replaying = session, module, [], False
+        self.order = [one.name for one in session.get_inputs()]
 
     def run(self, names, inputs):
         if not self.replaying:
             outputs = self.session.run(names, inputs)
             self.outputs.append([output.copy() for output in outputs])
             return outputs
-        self.module(*map(torch.from_numpy, inputs.values()))
+        self.module(*(torch.from_numpy(inputs[name]) for name in self.order))
         return self.outputs.pop(0)
 
 
@@ -112,7 +113,7 @@ def training(arguments: argparse.Namespace) -> None:
     runs = []
     while sum(len(run) - 1 for run in runs) < arguments.pairs:  # Read again, to make it larger.
         runs += usable_runs(read_conversations([corpus(arguments.data, "ja", "train")], "ja"), 60)
-    vocabulary, pairs, held_out = prepare(runs, [], recipe, list, lambda reply: False)
+    lessons = prepare(runs, [], [], recipe, list)
     clock = []
 
     def progress(step: int, *_) -> None:
@@ -121,10 +122,12 @@ def training(arguments: argparse.Namespace) -> None:
             raise KeyboardInterrupt
 
     with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
-        fit(recipe, vocabulary.size, pairs, held_out, Checkpoint(Path(folder, "c"), ""), progress)
+        fit(recipe, lessons, Checkpoint(Path(folder, "c"), ""), progress)
     speed = (len(clock) - 1) * recipe.batch_size / (clock[-1] - clock[0])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{len(pairs):,} pairs: {speed:.0f} pairs a second, {peak:.2f} GiB at the peak")
+    print(
+        f"{len(lessons.training):,} pairs: {speed:.0f} pairs a second, {peak:.2f} GiB at the peak"
+    )
 
 
 def main() -> None:

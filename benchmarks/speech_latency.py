@@ -10,8 +10,6 @@ import heapq
 import multiprocessing
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from itertools import count, cycle, islice
@@ -19,6 +17,7 @@ from pathlib import Path
 
 import msgpack
 import zmq
+from measure import DIALOGUE, started
 
 from dialogue.endpoints import local_endpoint
 
@@ -119,13 +118,10 @@ def report(name: str, times: list[float]) -> None:
 
 def main(state: str) -> None:
     endpoint = local_endpoint(Path(state))
-    bot = subprocess.Popen([sys.executable, "-m", "dialogue", "serve", CONFIG, "--state", state])
-    flooder = multiprocessing.get_context("spawn").Process(target=flood, args=[endpoint])
-    try:
-        while not Path(endpoint.removeprefix("ipc://")).exists():
-            if bot.poll() is not None:
-                sys.exit("The bot didn't start.")
-            time.sleep(0.05)
+    flooder = multiprocessing.get_context("spawn").Process(
+        target=flood, args=[endpoint], daemon=True
+    )
+    with started(DIALOGUE, "serve", CONFIG, "--state", state):
         one_client(endpoint, 100, pause=0)
         print(f"{'final to reply, ms':<48}{'finals':>7}{'median':>9}{'p99':>9}")
         report("one client, back to back", one_client(endpoint, 1000, pause=0))
@@ -136,11 +132,7 @@ def main(state: str) -> None:
         flooder.start()
         time.sleep(1)
         report("one client, while another floods partials", one_client(endpoint, 500))
-    finally:
-        if flooder.is_alive():
-            flooder.terminate()
-        bot.terminate()
-        bot.wait()
+        flooder.terminate()
 
 
 if __name__ == "__main__":

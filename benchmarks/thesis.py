@@ -19,7 +19,7 @@ from dialogue_models.data.conversations import (
     read_conversations,
     split_dialogues,
 )
-from dialogue_models.generator.pairs import Pairs, prepare, usable_runs
+from dialogue_models.generator.pairs import Lessons, prepare, usable_runs
 from dialogue_models.generator.plots import learning_curves
 from dialogue_models.generator.recipe import PRESETS, Recipe
 from dialogue_models.generator.training import Check, fit
@@ -28,24 +28,23 @@ from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseToken
 CORPORA = ("nucc", "real-persona-chat")
 # Three epochs, in minutes on one core. SGD on batches of 8 would hardly have begun by then.
 SHRUNK = {"layers": 1, "hidden": 128, "embedding": 128, "batch_size": 64, "min_steps": 2064}
-SHRUNK |= {"optimizer": "muon", "learning_rate": 0.005, "clip": 25, "checks": 12}
+SHRUNK |= {"optimizer": "muon", "learning_rate": 0.002, "clip": 25, "checks": 12}
 
 
-def load(folder: Path, recipe: Recipe) -> tuple[int, Pairs, Pairs]:
+def load(folder: Path, recipe: Recipe) -> Lessons:
     if (folder / "ja.train.jsonl.gz").exists():
         splits = [read_conversations([folder / f"ja.{s}.jsonl.gz"], "ja") for s in ("train", "dev")]
     else:
         splits = list(split_dialogues(read_conversations(find_conversations([folder]), "ja")))
     tokenizer = JapaneseTokenizer(JapaneseSettings())
     training, held_out = (usable_runs(split, recipe.max_characters) for split in splits)
-    vocabulary, pairs, held_out_pairs = prepare(
+    return prepare(
         training,
         held_out,
+        [],
         recipe,
         cut=lambda text: [edge for word in tokenizer.split(text) for edge in word[1:3]],
-        is_unfit=lambda reply: False,
     )
-    return vocabulary.size, pairs, held_out_pairs
 
 
 def curve(corpus: Path, recipe: Recipe, out: Path) -> list[Check]:
@@ -57,7 +56,7 @@ def curve(corpus: Path, recipe: Recipe, out: Path) -> list[Check]:
             task = bar.add_task(name, total=None)
             _, checks = fit(
                 recipe,
-                *load(corpus, recipe),
+                load(corpus, recipe),
                 checkpoint,
                 lambda done, total, note: bar.update(
                     task, completed=done, total=total, description=f"{name} {note}"

@@ -1,17 +1,19 @@
 """Everything else that a user waits for, at a usual size and at ten times it.
 
-python benchmarks/waits.py [POSTGRES_URL]
+python benchmarks/waits.py [--postgres URL] [--sound FILE]
 
-The database, if one is given, gets a few thousand sessions.
+The database gets a few thousand sessions. The sound is one spoken sentence, for the bridges that
+take sound.
 """
 
+import argparse
 import asyncio
 import csv
 import json
 import random
 import socket
+import socketserver
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -95,7 +97,27 @@ def through_julius(endpoint: str, count: int) -> float:
             return time.perf_counter() - began
 
 
-async def talking(folder: Path) -> list[Row]:
+class InstantWyoming(socketserver.StreamRequestHandler):
+    """Recognises nothing and takes no time, which leaves the bridge's own cost."""
+
+    def handle(self) -> None:
+        while (event := json.loads(self.rfile.readline()))["type"] != "audio-stop":
+            self.rfile.read(event["payload_length"])
+        self.wfile.write(b'{"type": "transcript", "data": {"text": "thanks a lot"}}\n')
+
+
+def listening(endpoint: str, sound: Path) -> Iterator[Row]:
+    with socketserver.TCPServer(("127.0.0.1", 0), InstantWyoming) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"127.0.0.1:{server.server_address[1]}"
+        for name, options in (("wyoming", ["--server", address]), ("whisper", [])):
+            command = DIALOGUE, "asr", name, endpoint, *options, sound
+            timed(*command)  # Whisper's model may have to be fetched.
+            yield f"`asr {name}`, one file (s)", [timed(*command, *[sound] * n) for n in (0, 9)]
+        server.shutdown()
+
+
+async def talking(folder: Path, sound: Path | None) -> list[Row]:
     state, counts = folder / "state", (300, 3000)
     line, vosk = "{}\n".format, lambda text: json.dumps({"text": text}, indent=2) + "\n"
     run = DIALOGUE, "run", EXAMPLE, "--state", state
@@ -114,6 +136,7 @@ async def talking(folder: Path) -> list[Row]:
             times = [timed(DIALOGUE, "asr", name, endpoint, input=finals(form, n)) for n in counts]
             rows.append((f"`asr {name}`, 300 finals (s)", times))
         rows.append(("`asr julius`, 300 finals (s)", [through_julius(endpoint, n) for n in counts]))
+        rows += listening(endpoint, sound) if sound else []
     return rows
 
 
@@ -130,15 +153,19 @@ async def storing(folder: Path, url: str) -> list[Row]:
         ]
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, postgres: str | None, sound: Path | None) -> None:
     print("| | Usual size | Ten times it |\n|---|---|---|")
-    rows = [*building(folder), *asyncio.run(talking(folder))]
-    rows += asyncio.run(storing(folder, sys.argv[1])) if sys.argv[1:] else []
+    rows = [*building(folder), *asyncio.run(talking(folder, sound))]
+    rows += asyncio.run(storing(folder, postgres)) if postgres else []
     for name, figures in rows:
         cells = [f"{figure:.3g}" for figure in figures] + [""]
         print(f"| {name} | {cells[0]} | {cells[1]} |")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--postgres", metavar="URL")
+    parser.add_argument("--sound", type=Path)
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), arguments.postgres, arguments.sound)

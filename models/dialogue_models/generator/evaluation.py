@@ -8,7 +8,7 @@ import numpy as np
 
 from dialogue_models.generator.model import Floats, Generator
 from dialogue_models.generator.replies import Choice
-from dialogue_models.generator.vocabulary import FIT, Cutter
+from dialogue_models.generator.vocabulary import REPLY, Cutter
 
 Exchanges = Sequence[Sequence[str]]
 """Each is any earlier turns, then a prompt, then its reply."""
@@ -19,7 +19,7 @@ def likelihoods(model: Generator, exchanges: Exchanges, cut: Cutter) -> dict[str
     nats, tokens, characters = 0.0, 0, 0
     for *turns, reply in exchanges:
         ids = model.vocabulary.reply_ids(reply, cut)
-        nats -= model.likelihood(model.encode(model.source_ids(turns, cut)), ids)
+        nats -= model.score(model.encode(model.source_ids(turns, cut)), [[REPLY, *ids]])[0]
         tokens += len(ids) + 1
         characters += len(reply) + 1
     return {
@@ -33,10 +33,10 @@ def picks_true_prompt(model: Generator, exchanges: Exchanges, cut: Cutter) -> fl
     sources = [model.encode(model.source_ids([prompt], cut)) for *_, prompt, _ in exchanges]
     wins = 0
     for index, (*_, reply) in enumerate(exchanges):
-        ids = model.vocabulary.reply_ids(reply, cut)
-        own = model.likelihood(sources[index], ids)
+        target = [[REPLY, *model.vocabulary.reply_ids(reply, cut)]]
+        own = model.score(sources[index], target)
         others = (sources[index - step] for step in range(1, min(10, len(sources))))
-        wins += all(model.likelihood(other, ids) < own for other in others)
+        wins += all(model.score(other, target) < own for other in others)
     return wins / len(exchanges)
 
 
@@ -55,7 +55,7 @@ def attention_weights(model: Generator, prompt: Sequence[int], reply: Sequence[i
     """[prompt, reply]: where the decoder looked as it wrote each token."""
     source = model.encode(prompt)
     state, columns = source.state, []
-    for token in (FIT, *reply[:-1]):
+    for token in (model.kind, *reply[:-1]):
         _, state, weights = model.step([token], state, source)
         columns.append(weights[0])
     return np.stack(columns, 1)

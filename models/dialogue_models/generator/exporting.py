@@ -28,17 +28,22 @@ class DecoderStep(nn.Module):
         self.network = network
 
     def forward(
-        self, embedded: Tensor, state: Tensor, keys: Tensor, values: Tensor
+        self, latest: Tensor, embedded: Tensor, state: Tensor, source: Tensor, *memory: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
+        network, (keys, values, marks) = self.network, memory
         states, passed = [], embedded
-        for depth, layer in enumerate(self.network.decoder):
+        for depth, layer in enumerate(network.decoder):
             states.append(torch.gru_cell(passed, state[depth], *layer.parameters()))
-            passed = self.network.stack(depth, passed, states[-1])
+            passed = network.stack(depth, passed, states[-1])
         # The hypotheses share one source, so they take the place of the target's time axis.
-        attended, weights = self.network.attend(passed[None], keys, values)
-        if weights is None:  # Using both inputs keeps them in the graph.
-            weights = (keys[:, None, :, 0] + values[:, None, :, 0]) * 0
-        return self.network.output(attended[0]).log_softmax(1), torch.stack(states), weights[0]
+        features, weights = network.attend(passed[None], keys, values)
+        scores = network.output(network.predictor(features[0])).log_softmax(1)
+        if network.pointer:
+            shares = network.pointer(features, marks, source, latest[None])[0]
+            scores, places = scores + shares[:, -1:].log(), source.expand(latest.shape[0], -1)
+            copied = shares[:, :-1] @ (source == source.T).float()  # A token may occur twice.
+            scores = scores.scatter(1, places, (scores.gather(1, places).exp() + copied).log())
+        return scores, torch.stack(states), passed[:, :0] if weights is None else weights[0]
 
 
 @torch.no_grad()
@@ -48,18 +53,16 @@ def export_network(network: Seq2Seq) -> dict[str, bytes]:
     embeddings = io.BytesIO()
     rows, scales = quantise(table.numpy(), -1)
     np.savez(embeddings, rows=rows, scales=scales)
-    source, beams = {1: "source"}, {0: "beams"}
-    memory = Encoder(network)(table[None, :5])
+    source, beams, tokens = {1: "source"}, {0: "beams"}, torch.arange(1, 6)
+    memory = {"keys": source, "values": source, "marks": source}
+    *remembered, state = Encoder(network)(table[None, tokens])
     encoder = to_onnx(
-        Encoder(network),
-        (table[None, :5],),
-        {"embedded": source},
-        {"keys": source, "values": source, "state": {}},
+        Encoder(network), (table[None, tokens],), {"embedded": source}, memory | {"state": {}}
     )
     decoder = to_onnx(
         DecoderStep(network),
-        (table[:3], memory.state.repeat(1, 3, 1), memory.keys, memory.values),
-        {"embedded": beams, "state": {1: "beams"}, "keys": source, "values": source},
+        (tokens[:3], table[:3], state.repeat(1, 3, 1), tokens[None], *remembered),
+        {"latest": beams, "embedded": beams, "state": {1: "beams"}, "source": source} | memory,
         {"scores": beams, "next_state": {1: "beams"}, "weights": beams | source},
     )
     return {

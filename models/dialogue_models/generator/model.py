@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,9 @@ from dialogue_models.generator.pairs import LONGEST_SOURCE
 from dialogue_models.generator.recipe import Recipe
 from dialogue_models.generator.vocabulary import (
     END,
-    FIT,
     PROMPT,
-    START,
-    UNFIT,
+    REPLY,
+    VOICE,
     Cutter,
     Subwords,
     Words,
@@ -29,21 +28,25 @@ KIND = "generator"
 
 
 class Source(NamedTuple):
-    keys: Floats  # [1, source, hidden]
-    values: Floats
-    state: Floats  # [layers, 1, hidden], after the decoder has read START.
-    kinds: Floats
-    """The log probability of each kind of sequence, by its token."""
+    ids: Sequence[int]
+    memory: dict[str, NDArray[Any]]
+    """What the decoder reads of the source at every step."""
+    state: Floats  # [layers, 1, hidden]
 
 
 class Generator:
     def __init__(self, recipe: Recipe, read: Callable[[str], bytes]) -> None:
         self.recipe = recipe
+        self.voice_words = read("voice.txt").decode()
+        """Every spelling in the voice's replies, between spaces. Empty if it has no voice."""
+        self.kind = VOICE if self.voice_words else REPLY
+        """The kind of reply that it gives."""
         self.vocabulary = (Words if recipe.tokens == "word" else Subwords)(read("vocabulary.bin"))
         with np.load(io.BytesIO(read("embeddings.npz"))) as embeddings:
             self._rows, self._scales = embeddings["rows"], embeddings["scales"]
         self.encoder = open_session(read("encoder.onnx"))
         self.decoder = open_session(read("decoder.onnx"))
+        self._inputs = {one.name for one in self.decoder.get_inputs()}  # Unused ones are pruned.
         self.nothing = self.encode([END])
         """The empty source, which makes the decoder a plain language model."""
 
@@ -58,14 +61,17 @@ class Generator:
         return ids[-LONGEST_SOURCE:]
 
     def encode(self, ids: Sequence[int]) -> Source:
-        keys, values, state = self.encoder.run(None, {"embedded": self._embed(ids)[None]})
-        scores, state, _ = self.step([START], state, Source(keys, values, state, keys))
-        return Source(keys, values, state, scores[0, : UNFIT + 1])
+        keys, values, marks, state = self.encoder.run(None, {"embedded": self._embed(ids)[None]})
+        memory = {"source": np.array([ids]), "keys": keys, "values": values, "marks": marks}
+        return Source(ids, {name: memory[name] for name in self._inputs & set(memory)}, state)
 
     def step(self, tokens: Sequence[int], state: Floats, source: Source) -> list[Floats]:
         """For each hypothesis: the next token's log probabilities, the state and the attention."""
-        inputs = {"embedded": self._embed(tokens), "state": state}
-        return list(self.decoder.run(None, inputs | {"keys": source.keys, "values": source.values}))
+        latest = np.array(tokens)
+        inputs = {"embedded": self._embed(latest), "state": state, **source.memory}
+        if self.recipe.copying:
+            inputs["latest"] = latest
+        return list(self.decoder.run(None, inputs))
 
     def score(self, source: Source, sequences: Sequence[Sequence[int]]) -> list[float]:
         """Each sequence's log probability, given the kind that opens it. An END is added."""
@@ -81,11 +87,6 @@ class Generator:
                 totals[row] += scores.item(index, targets[row][place])
         return totals
 
-    def likelihood(self, source: Source, reply: Sequence[int]) -> float:
-        """The reply's log probability, whichever kind it is."""
-        scores = self.score(source, [[FIT, *reply], [UNFIT, *reply]])
-        return float(np.logaddexp.reduce(source.kinds[[FIT, UNFIT]] + scores))
-
-    def _embed(self, tokens: Sequence[int]) -> Floats:
+    def _embed(self, tokens: Sequence[int] | NDArray[np.int64]) -> Floats:
         embedded: Floats = self._rows.take(tokens, 0) * self._scales.take(tokens, 0)
         return embedded

@@ -5,13 +5,17 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from dialogue_models.generator.output_loss import TargetProbability
 from dialogue_models.generator.recipe import Recipe
-from dialogue_models.generator.vocabulary import PAD, START
+from dialogue_models.generator.vocabulary import PAD
+
+_POINTER_SIZE = 64
 
 
 class Memory(NamedTuple):
     keys: Tensor  # [batch, source, hidden]
     values: Tensor  # [batch, source, hidden (+ embedding)]
+    marks: Tensor  # [batch, source, pointer]
     state: Tensor  # [layers, batch, hidden]
 
 
@@ -61,6 +65,39 @@ class Attention(nn.Module):
         return scores.softmax(2)  # (1) [batch, target, source]
 
 
+class Pointer(nn.Module):
+    """Shares each step's probability between the prompt's tokens and, last, the vocabulary."""
+
+    def __init__(self, features: int, values: int) -> None:
+        super().__init__()
+        self.marks = nn.Linear(values, _POINTER_SIZE)
+        self.query = nn.Linear(features, _POINTER_SIZE + 2)
+
+    def forward(self, features: Tensor, marks: Tensor, source: Tensor, latest: Tensor) -> Tensor:
+        query, going_on, vocabulary = self.query(features).split([_POINTER_SIZE, 1, 1], 2)
+        scores = query @ marks.transpose(1, 2) * _POINTER_SIZE**-0.5
+        # A word of several tokens is copied whole by pointing just past the latest one.
+        before = torch.cat([source[:, :1], source[:, :-1]], 1)
+        scores = scores + (before[:, None] == latest[:, :, None]) * (going_on + 2)
+        scores = scores.masked_fill((source == PAD)[:, None], -torch.inf)
+        return (
+            torch.cat([scores, vocabulary + 4], 2).float().softmax(2)
+        )  # [batch, target, source+1]
+
+
+class FeedForward(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.block = nn.Sequential(
+            nn.LayerNorm(size), nn.Linear(size, 4 * size), nn.ReLU(), nn.Linear(4 * size, size)
+        )
+        self.norm = nn.LayerNorm(size)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.norm(inputs + self.block(inputs))
+        return outputs
+
+
 class Seq2Seq(nn.Module):
     def __init__(self, recipe: Recipe, vocabulary_size: int) -> None:
         super().__init__()
@@ -73,8 +110,9 @@ class Seq2Seq(nn.Module):
         context = recipe.hidden + recipe.shortcuts * recipe.embedding
         features = recipe.hidden + (recipe.attention != "none") * context
         self.combine = nn.Linear(features, recipe.embedding)
+        self.activation = FeedForward(recipe.embedding) if recipe.shortcuts else nn.Tanh()
+        self.pointer = Pointer(features, context) if recipe.copying else None
         self.output = nn.Linear(recipe.embedding, vocabulary_size)
-        self.dropout = nn.Dropout(recipe.dropout)
         self.scale = 1.0
         if recipe.tied:
             self.scale = recipe.embedding**0.5 / 2
@@ -82,29 +120,35 @@ class Seq2Seq(nn.Module):
             self.output.weight = self.embedding.weight
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        """The summed negative log likelihood of the targets."""
+        """The summed negative log likelihood of the targets, given the kind that opens each."""
+        latest, target = target[:, :-1], target[:, 1:]
         memory = self.encode(self.embed(source), source == PAD)
-        states = self.embed(nn.functional.pad(target[:, :-1], (1, 0), value=START))
+        states = self.embed(latest)
         for depth, layer in enumerate(self.decoder):
             states = self.stack(depth, states, layer(states, memory.state[depth, None])[0])
-        states, _ = self.attend(states, memory.keys, memory.values, source == PAD)
-        states, target = states.flatten(0, 1), target.flatten()
-        if not target.is_cuda:
-            # The output layer is most of a CPU's work, so skip the padding. Each new shape costs
-            # oneDNN time and memory, so keep enough of it to fill a multiple of 128 rows.
-            rows = -(-int((target != PAD).sum()) // 128) * 128
-            kept = (target == PAD).argsort(stable=True)[:rows]
-            states, target = states[kept], target[kept]
-        logits = self.output(states)
-        return nn.functional.cross_entropy(logits, target, ignore_index=PAD, reduction="sum")
+        features, _ = self.attend(states, memory.keys, memory.values, source == PAD)
+        kept = _unpadded(target)
+        states, wanted = self.predictor(features.flatten(0, 1)[kept]), target.flatten()[kept]
+        scores: Tensor = TargetProbability.apply(states, *self.output.parameters(), wanted)
+        if self.pointer:
+            shares = self.pointer(features, memory.marks, source, latest)
+            copied = (shares[..., :-1] * (source[:, None] == target[..., None])).sum(2)
+            written = shares[..., -1].flatten()[kept] * scores.exp()
+            scores = (written + copied.flatten()[kept] + 1e-30).log()
+        return -(scores * (wanted != PAD)).sum()
 
     def embed(self, tokens: Tensor) -> Tensor:
-        embedded: Tensor = self.dropout(self.embedding(tokens) * self.scale)
-        return embedded
+        return self.drop(self.embedding(tokens) * self.scale)
+
+    def drop(self, states: Tensor) -> Tensor:
+        """Dropout with one mask for each sequence, since drawing one for each token is slow."""
+        if not self.training:
+            return states
+        return states * nn.functional.dropout(torch.ones_like(states[:, :1]), self.recipe.dropout)
 
     def stack(self, depth: int, inputs: Tensor, outputs: Tensor) -> Tensor:
         """What a layer passes up to the next."""
-        dropped: Tensor = self.dropout(outputs)
+        dropped = self.drop(outputs)
         return inputs + dropped if depth and self.recipe.shortcuts else dropped
 
     def encode(self, embedded: Tensor, padding: Tensor) -> Memory:
@@ -120,18 +164,31 @@ class Seq2Seq(nn.Module):
         keys = self.attention.keys(states)
         if self.recipe.shortcuts:  # Residual sums are large enough to saturate the softmax.
             keys = keys * self.recipe.hidden**-0.25
-        return Memory(keys, values, torch.stack(finals))
+        marks = self.pointer.marks(values) if self.pointer else keys
+        return Memory(keys, values, marks, torch.stack(finals))
 
     def attend(
         self, states: Tensor, keys: Tensor, values: Tensor, padding: Tensor | None = None
     ) -> tuple[Tensor, Tensor | None]:
-        """The states that predict the next tokens, and the attention weights."""
+        """What the next tokens are predicted from, and the attention weights."""
         weights = None
         if self.recipe.attention != "none":
             weights = self.attention(states, keys, padding)
             states = torch.cat([weights @ values, states], 2)  # (2)
-        return self.combine(states).tanh(), weights  # (3)
+        return states, weights
+
+    def predictor(self, features: Tensor) -> Tensor:
+        states: Tensor = self.activation(self.combine(features))  # (3)
+        return states
 
 
 def _pick(states: Tensor, places: Tensor) -> Tensor:
     return states.gather(1, places[:, :, None].expand(-1, -1, states.shape[2]))
+
+
+def _unpadded(target: Tensor) -> Tensor | slice:
+    """The places worth scoring. Each new shape costs oneDNN time and memory, so they round up."""
+    if target.is_cuda:
+        return slice(None)
+    rows = -(-int((target != PAD).sum()) // 128) * 128
+    return (target.flatten() == PAD).argsort(stable=True)[:rows]

@@ -1,11 +1,11 @@
 """Conversations as prompt and reply pairs, packed in one array and served in batches."""
 
-import math
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from dialogue_models.generator.recipe import Recipe
 from dialogue_models.generator.vocabulary import (
     END,
-    FIT,
     PAD,
     PROMPT,
-    UNFIT,
+    REPLY,
+    VOICE,
     Cutter,
     Vocabulary,
     learn_vocabulary,
+    unpunctuated,
 )
 
 Runs = list[list[str]]
@@ -58,11 +59,11 @@ def sample_pairs(runs: Runs, most: int, context: int = 0) -> Runs:
 @dataclass(frozen=True)
 class Pairs:
     tokens: NDArray[np.int32]
-    """Every turn as a prompt, in order, so that a context is one slice; then every reply."""
+    """Every turn as a prompt, in order, so that a context is one slice; then the targets."""
     sources: Ids
     """[pairs, context + 2]: where the prompt ends, then where it and each earlier turn start."""
     targets: Ids
-    """[pairs, 2]: where the reply starts and ends."""
+    """[pairs, 3]: where the reply starts, where the prompt starts in plain form, and its end."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -76,18 +77,16 @@ class Pairs:
         random = np.random.default_rng([recipe.seed, number])
         depths = random.integers(0, recipe.context + 1, len(self))
         spans = self.spans(depths)
-        unfit = random.permutation(np.flatnonzero(self.tokens[spans[:, 2]] == UNFIT))
-        spans = np.delete(spans, unfit[math.ceil(len(unfit) * recipe.unfit) :], 0)
         # Some replies and prompts are also learnt alone, from a source that is only an END.
         count = max(int(len(self) * recipe.unprompted), _FEWEST_ALONE) if recipe.unprompted else 0
         alone = random.permutation(len(self))[:count]
         nothing = self.sources[alone, :1] - [1, 0]
-        replies = np.hstack([nothing, np.resize(random.permutation(spans[:, 2:]), nothing.shape)])
-        prompts = np.hstack([nothing, self.sources[alone, 1::-1]])
+        replies = np.hstack([nothing, self.targets[alone, :2]])
+        prompts = np.hstack([nothing, self.targets[alone, 1:]])
         spans = random.permutation(np.vstack([spans, replies, prompts]))
-        pool = np.arange(len(spans)) // (recipe.batch_size * 100)
+        pool = np.arange(len(spans)) // (recipe.batch_size * 400)
         lengths = spans[:, 1::2] - spans[:, ::2]
-        spans = spans[np.lexsort((lengths[:, 0], (lengths[:, 1] - 1) // 4, pool))]
+        spans = spans[np.lexsort((lengths[:, 0], (lengths[:, 1] - 1) // 2, pool))]
         for start in random.permutation(range(0, len(spans), recipe.batch_size)):
             yield spans[start : start + recipe.batch_size]
 
@@ -95,7 +94,7 @@ class Pairs:
         """[pairs, 4]: each source's start and end, with `depths` earlier turns, and target's."""
         ends = self.sources[:, 0]
         starts = np.maximum(self.sources[np.arange(len(self)), depths + 1], ends - LONGEST_SOURCE)
-        return np.column_stack([starts, ends, self.targets])
+        return np.column_stack([starts, ends, self.targets[:, :2]])
 
     def batch(self, spans: Ids, multiple: int = 1) -> Batch:
         def padded(starts: Ids, ends: Ids) -> Ids:
@@ -107,18 +106,20 @@ class Pairs:
         return padded(spans[:, 0], spans[:, 1]), padded(spans[:, 2], spans[:, 3])
 
 
-def prepare(
-    training: Runs, held_out: Runs, recipe: Recipe, cut: Cutter, is_unfit: Callable[[str], bool]
-) -> tuple[Vocabulary, Pairs, Pairs]:
-    """A vocabulary learnt from the training runs, and the pairs of each split."""
+class Lessons(NamedTuple):
+    vocabulary: Vocabulary
+    training: Pairs
+    held_out: Pairs
+    voice: Pairs
+
+
+def prepare(training: Runs, held_out: Runs, voice: Runs, recipe: Recipe, cut: Cutter) -> Lessons:
+    """A vocabulary learnt from the training runs, and each set of runs in it."""
     if recipe.max_pairs:
         training = _sample(training, recipe.max_pairs, recipe.seed)
     vocabulary = learn_vocabulary([turn for run in training for turn in run], recipe, cut)
-    return (
-        vocabulary,
-        _encode(training, vocabulary, recipe.context, cut, is_unfit),
-        _encode(held_out, vocabulary, recipe.context, cut, is_unfit),
-    )
+    sets = (training, REPLY), (held_out, REPLY), (voice, VOICE)
+    return Lessons(vocabulary, *(_encode(*one, vocabulary, recipe.context, cut) for one in sets))
 
 
 def _sample(runs: Runs, pairs: int, seed: int) -> Runs:
@@ -130,28 +131,22 @@ def _sample(runs: Runs, pairs: int, seed: int) -> Runs:
     return sample
 
 
-def _encode(
-    runs: Runs,
-    vocabulary: Vocabulary,
-    context: int,
-    cut: Cutter,
-    is_unfit: Callable[[str], bool],
-) -> Pairs:
+def _encode(runs: Runs, kind: int, vocabulary: Vocabulary, context: int, cut: Cutter) -> Pairs:
     prompts, replies, sources, targets = array("i"), array("i"), array("q"), array("q")
     for run in runs:
         starts: list[int] = []
         for prompt, reply in pairwise(run):
-            if len(targets) % 8 == 6:  # Recognisers, and many people, write no question mark.
-                prompt = prompt.rstrip("?？")
+            heard = unpunctuated(prompt) if len(targets) // 3 % 6 == 5 else prompt
             starts = [len(prompts), *(starts or [len(prompts)] * context)][: context + 1]
-            prompts.extend([PROMPT, *vocabulary.prompt_ids(prompt, cut), END])
+            prompts.extend([PROMPT, *vocabulary.prompt_ids(heard, cut), END])
             sources.extend([len(prompts), *starts])
             targets.append(len(replies))
-            kind = UNFIT if is_unfit(reply) else FIT
             replies.extend([kind, *vocabulary.reply_ids(reply, cut), END])
+            targets.append(len(replies))
+            replies.extend([PROMPT, *vocabulary.plain_ids(prompt, cut), END])
             targets.append(len(replies))
     return Pairs(
         np.array(prompts + replies, np.int32),
         np.array(sources, np.int64).reshape(-1, context + 2),
-        np.array(targets, np.int64).reshape(-1, 2) + len(prompts),
+        np.array(targets, np.int64).reshape(-1, 3) + len(prompts),
     )

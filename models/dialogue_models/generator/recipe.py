@@ -26,13 +26,15 @@ class Recipe:
     tied: bool = True
     """Use the embeddings as the output layer too."""
     shortcuts: bool = True
-    """Add residual connections, and let attention read the embeddings, which helps it copy."""
-    dropout: float = 0.1
+    """Add residual connections and a feed-forward layer, and let attention read the embeddings."""
+    copying: bool = True
+    """Let the decoder point at the prompt's tokens, so that it can repeat a word it never saw."""
+    dropout: float = 0.15
 
     optimizer: Literal["muon", "adamw", "sgd"] = "muon"
     """SGD's rate is constant. The others' warms up and then falls to zero."""
-    learning_rate: float = 0.005
-    weight_decay: float = 0.05
+    learning_rate: float = 0.002
+    weight_decay: float = 0.1
     clip: float = 25
     """The largest gradient norm, for a loss summed over each reply and averaged over the batch."""
     batch_size: int = 128
@@ -41,8 +43,8 @@ class Recipe:
     """A small corpus gets more epochs, until it has had this many steps."""
     unprompted: float = 0.08
     """The share of turns also learnt with no prompt, to recognise dull replies and gibberish."""
-    unfit: float = 1
-    """The share of the pairs with a blocked reply that each epoch takes. Less is quicker."""
+    voice_epochs: int = 8
+    """Passes over the `voice` pairs, spread over the last quarter of the steps."""
     checks: int = 20
     """How many times to score the held-out pairs."""
     patience: int = 5
@@ -51,15 +53,15 @@ class Recipe:
 
     def __post_init__(self) -> None:
         least = dict.fromkeys(("embedding", "layers", "batch_size", "checks", "max_characters"), 1)
-        least |= {"hidden": 2, "vocabulary": 300}
+        least |= {"voice_epochs": 1, "hidden": 2, "vocabulary": 300}
         for field in fields(self):
             value, floor = getattr(self, field.name), least.get(field.name, 0)
             if not isinstance(value, str) and value < floor:
                 raise ValueError(f"{field.name} must be at least {floor}")
         if not self.epochs and not self.min_steps:
             raise ValueError("epochs or min_steps must be at least 1")
-        if self.dropout >= 1 or max(self.unprompted, self.unfit) > 1:
-            raise ValueError("dropout, unprompted and unfit are shares, from 0 to 1")
+        if self.dropout >= 1 or self.unprompted > 1:
+            raise ValueError("dropout and unprompted are shares, from 0 to 1")
         if self.bidirectional and self.hidden % 2:
             raise ValueError("hidden must be even, to be split between the two directions")
         if self.context and self.tokens == "word":
@@ -68,7 +70,7 @@ class Recipe:
 
 PRESETS = {
     "small": Recipe(),
-    "large": Recipe(hidden=384, batch_size=256, unprompted=0.04, checks=12),
+    "large": Recipe(hidden=448, batch_size=256, epochs=7, unprompted=0.04, checks=14),
     # The thesis gives the layers, units, batch, rate, steps and pairs. The rest follows Luong.
     "thesis": Recipe(
         tokens="word",
@@ -81,6 +83,7 @@ PRESETS = {
         bidirectional=False,
         tied=False,
         shortcuts=False,
+        copying=False,
         dropout=0,
         optimizer="sgd",
         learning_rate=0.05,

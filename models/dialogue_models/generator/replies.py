@@ -1,6 +1,5 @@
 """Choosing what to say, or saying nothing."""
 
-import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,8 +12,7 @@ from dialogue_models.generator.blocklist import BlockList
 from dialogue_models.generator.model import Generator
 from dialogue_models.generator.pairs import LONGEST_SOURCE
 from dialogue_models.generator.search import Hypothesis, Search, search
-from dialogue_models.generator.vocabulary import FIT, PROMPT, Cutter, plain
-from dialogue_models.understander.lexicon import shipped_lexicon
+from dialogue_models.generator.vocabulary import PROMPT, Cutter, plain, spellings
 
 _REMEMBERED_REPLIES = 5
 
@@ -34,6 +32,8 @@ class Replier:
     """Prompts more surprising than this, as `surprise` measures it, are taken for gibberish."""
     min_relevance: float = 0
     """The least log of how much likelier a reply is after its prompt than after none."""
+    max_doubt: float | None = None
+    """The most that a reply's negative log probability may be."""
 
     def reply(self, turns: Sequence[str], cut: Cutter, seed: str = "") -> Choice:
         """Answer the last of `turns`, in which the user and the bot alternate."""
@@ -46,31 +46,35 @@ class Replier:
         random = np.random.default_rng(zlib.crc32(seed.encode()))
         said = [plain(turn) for turn in (prompt, *turns[-2::-2][:_REMEMBERED_REPLIES])]
         fit = {}
-        for found in _plausible(search(model, source, self.settings, random)):
-            text = "".join(map(model.vocabulary.piece, found.tokens)).strip()
-            broken = _repeats(plain(text), said) or garbles(text, prompt)
+        candidates = _plausible(search(model, source, self.settings, random))
+        sure = [one for one in candidates if -one.score <= (self.max_doubt or np.inf)]
+        if candidates and not sure:
+            return Choice(None, "unsure")
+        for found in sure:
+            text = model.vocabulary.text(found.tokens)
+            broken = _repeats(plain(text), said) or _misspells(text, prompt, model.voice_words)
             if not broken and not self.blocked.blocks(prompt, text):
                 fit[found] = text
         if not fit:
             return Choice(None, "no fit reply")
         if not model.recipe.unprompted:
             return next(Choice(text, tokens=found.tokens) for found, text in fit.items())
-        alone = model.score(model.nothing, [[FIT, *found.tokens] for found in fit])
-        ranks = {
-            found: (found.score - self.settings.mutual_information * prior)
-            / (len(found.tokens) + 1) ** self.settings.length_penalty
-            for found, prior in zip(fit, alone, strict=True)
-            if found.score - prior >= self.min_relevance
-        }
-        if not ranks:
+        scores = model.score(model.nothing, [[model.kind, *found.tokens] for found in fit])
+        alone = dict(zip(fit, scores, strict=True))
+
+        def rank(found: Hypothesis) -> float:
+            score = found.score - self.settings.mutual_information * alone[found]
+            return float(score / (len(found.tokens) + 1) ** self.settings.length_penalty)
+
+        best = max(fit, key=rank)
+        if best.score - alone[best] < self.min_relevance:
             return Choice(None, "no relevant reply")
-        best = max(ranks, key=ranks.__getitem__)
         return Choice(fit[best], tokens=best.tokens)
 
 
 def surprise(model: Generator, prompt: str, cut: Cutter) -> float:
     """Nats per character of the prompt under the language model of prompts."""
-    tokens = model.vocabulary.prompt_ids(prompt, cut)
+    tokens = model.vocabulary.plain_ids(prompt, cut)
     if not any(token >= model.vocabulary.first_word for token in tokens):
         return np.inf
     if not model.recipe.unprompted:
@@ -84,12 +88,10 @@ def _plausible(found: list[Hypothesis]) -> list[Hypothesis]:
     return [one for one in found if one.score > 3 * found[0].score - 3]
 
 
-def garbles(reply: str, prompt: str) -> bool:
-    """Whether the reply has a failed copy of one of the prompt's words, such as kyy for Kyoto."""
-    heard, said = (set(re.findall("[a-z]{3,}", text.lower())) for text in (prompt, reply))
-    openings = {word[:2] for word in heard}
-    suspects = (word for word in said - heard if word[:2] in openings)
-    return any(word not in shipped_lexicon().numbers for word in suspects)
+def _misspells(reply: str, prompt: str, voice_words: str) -> bool:
+    """Whether it has half a character, or a word that is neither the voice's nor the user's."""
+    new = set(spellings(reply)).difference(spellings(prompt)) if voice_words else ()
+    return "\ufffd" in reply or any(f" {word} " not in voice_words for word in new)
 
 
 def _repeats(text: str, said: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dialogue_models.generator.model import Floats, Generator, Source
-from dialogue_models.generator.vocabulary import END, FIT
+from dialogue_models.generator.vocabulary import END, VOICE
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,19 @@ class Hypothesis(NamedTuple):
 def search(
     model: Generator, source: Source, settings: Search, random: np.random.Generator
 ) -> list[Hypothesis]:
-    """Finished replies of the FIT kind, likeliest first. One that runs too long is dropped."""
+    """Finished replies, likeliest first. One that runs too long is dropped."""
     sampling = settings.method == "sample"
     width = 1 if settings.method == "greedy" else settings.width
     live = [Hypothesis((), 0.0)] * (width if sampling else 1)
     state = source.state.repeat(len(live), 1)
+    # No special or unknown token, nor a piece of a rare character that the prompt lacks.
+    unspoken = np.full(model.vocabulary.first_word, -np.inf, np.float32)
+    unspoken[[END, *(token for token in source.ids if VOICE < token < len(unspoken))]] = 0
     finished: dict[tuple[int, ...], float] = {}
     for _ in range(settings.max_tokens + 1):
-        latest = [tokens[-1] if tokens else FIT for tokens, _ in live]
+        latest = [tokens[-1] if tokens else model.kind for tokens, _ in live]
         scores, state, _ = model.step(latest, state, source)
+        scores[:, : len(unspoken)] += unspoken
         _forbid(scores, live, model, settings.no_repeat)
         chosen = _sample(scores, settings, random) if sampling else _best(scores, live, width)
         rows, extended = [], []
@@ -72,9 +76,9 @@ def search(
 
 
 def _forbid(scores: Floats, live: list[Hypothesis], model: Generator, no_repeat: int) -> None:
-    """Rule out special and unknown tokens, an empty reply, and repeated words and runs."""
-    scores[:, : END if live[0].tokens else END + 1] = -np.inf
-    scores[:, END + 1 : model.vocabulary.first_word] = -np.inf
+    """Rule out an empty reply, and repeated words and runs."""
+    if not live[0].tokens:
+        scores[:, END] = -np.inf
     for row, (tokens, _) in enumerate(live if no_repeat else ()):
         banned = [other for token in tokens for other in model.namesakes.get(token, ())]
         tail = tokens[len(tokens) - no_repeat + 1 :]

@@ -13,7 +13,7 @@ from torch import Tensor
 from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.generator.cuda_graphs import GraphedStep
 from dialogue_models.generator.network import Seq2Seq
-from dialogue_models.generator.pairs import Ids, Pairs
+from dialogue_models.generator.pairs import Ids, Lessons, Pairs
 from dialogue_models.generator.recipe import Recipe
 from dialogue_models.generator.vocabulary import PAD
 
@@ -22,6 +22,8 @@ Progress = Callable[[int, int, str], None]
 
 _SAVE_SECONDS = 120
 _CHECKED_PAIRS = 2000
+_BESIDE_MUON = 4
+"""The embeddings learn best at this many times the rate that Muon gives the hidden matrices."""
 
 
 class Check(TypedDict):
@@ -32,22 +34,19 @@ class Check(TypedDict):
 
 
 def fit(
-    recipe: Recipe,
-    vocabulary_size: int,
-    pairs: Pairs,
-    held_out: Pairs,
-    checkpoint: Checkpoint,
-    progress: Progress,
+    recipe: Recipe, lessons: Lessons, checkpoint: Checkpoint, progress: Progress
 ) -> tuple[Seq2Seq, list[Check]]:
     """The trained network, on the CPU, and its learning curve."""
     stream = torch.cuda.Stream() if torch.cuda.is_available() else None
+    torch.set_flush_denormal(True)  # Tiny probabilities would slow a CPU down.
     with torch.cuda.stream(stream):
-        trainer = _Trainer(recipe, vocabulary_size, "cuda" if stream else "cpu")
+        trainer = _Trainer(recipe, lessons.vocabulary.size, "cuda" if stream else "cpu")
         if saved := checkpoint.load():
             trainer.restore(saved)
         try:
-            trainer.run(pairs, held_out.sample(_CHECKED_PAIRS, 0), checkpoint, progress)
+            trainer.run(lessons, checkpoint, progress)
         finally:
+            torch.set_flush_denormal(False)
             checkpoint.save(trainer.state())
         if trainer.best:
             trainer.network.load_state_dict(trainer.best)
@@ -60,9 +59,10 @@ class _Trainer:
         self.recipe, self.device = recipe, device
         self.network = Seq2Seq(recipe, vocabulary_size).to(device)
         # These two are tensors so that a CUDA graph can read and write them.
-        self.rate = torch.tensor(recipe.learning_rate, device=device)
+        self.rates = torch.zeros(2, device=device)
+        self.peak_rates = torch.tensor([1, _BESIDE_MUON], device=device) * recipe.learning_rate
         self.totals = torch.zeros(2, dtype=torch.float64, device=device)  # Loss and tokens.
-        self.optimizers = _optimizers(self.network, self.rate)
+        self.optimizers = _optimizers(self.network, self.rates)
         # A CPU with bfloat16 instructions trains twice as fast with them; others emulate them.
         self.halved = device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         self.step = 0
@@ -70,34 +70,30 @@ class _Trainer:
         self.best: dict[str, Tensor] = {}
         self.stale_checks = 0
 
-    def run(self, pairs: Pairs, held_out: Pairs, saves: Checkpoint, progress: Progress) -> None:
-        recipe = self.recipe
-        per_epoch = sum(1 for _ in pairs.epoch(recipe, 0))
-        steps = max(recipe.epochs * per_epoch, recipe.min_steps)
+    def run(self, lessons: Lessons, saves: Checkpoint, progress: Progress) -> None:
+        recipe, held_out = self.recipe, lessons.held_out.sample(_CHECKED_PAIRS, 0)
+        steps = max(recipe.epochs * _epoch_steps(lessons.training, recipe), recipe.min_steps)
+        # Held-out pairs can't tell how well the voice is learnt, so that run goes to the end.
+        patience = 0 if len(lessons.voice) else recipe.patience
         # Muon reads its rate on the host, which a graph can't.
         graphed = self.device == "cuda" and recipe.optimizer != "muon"
         learn = GraphedStep(self._learn) if graphed else self._learn
         saved_at = time.monotonic()
-        for spans in islice(self._batches(pairs, per_epoch), steps - self.step):
-            if 0 < recipe.patience <= self.stale_checks:
+        for pairs, spans in islice(_schedule(lessons, recipe, steps), self.step, None):
+            if 0 < patience <= self.stale_checks:
                 break
-            if recipe.optimizer != "sgd":
-                done = (self.step + 0.5) / steps
-                self.rate.fill_(recipe.learning_rate * min(done / 0.04, (1 - done) / 0.96))
+            done = (self.step + 0.5) / steps
+            share = 1 if recipe.optimizer == "sgd" else min(done / 0.03, (1 - done) / 0.97)
+            self.rates.copy_(self.peak_rates * share)
             # Rounding the widths up leaves fewer shapes to capture or compile.
             learn(*map(torch.from_numpy, pairs.batch(spans, 8 if graphed else 2)))
             self.step += 1
             if self.step == steps or self.step % math.ceil(steps / recipe.checks) == 0:
-                self._check(held_out)
+                self._check(held_out, keep_best=patience > 0)
             if time.monotonic() - saved_at > _SAVE_SECONDS:
                 saves.save(self.state())
                 saved_at = time.monotonic()
             progress(self.step, steps, self._note())
-
-    def _batches(self, pairs: Pairs, per_epoch: int) -> Iterator[Ids]:
-        first, done = divmod(self.step, per_epoch)
-        batches = (spans for epoch in count(first) for spans in pairs.epoch(self.recipe, epoch))
-        return islice(batches, done, None)
 
     def _learn(self, source: Tensor, target: Tensor) -> None:
         source, target = source.to(self.device), target.to(self.device)
@@ -111,7 +107,7 @@ class _Trainer:
         self.totals += _tally(loss, target)
 
     @torch.no_grad()
-    def _check(self, held_out: Pairs) -> None:
+    def _check(self, held_out: Pairs, keep_best: bool) -> None:
         spans = held_out.spans()
         spans = spans[np.argsort(spans[:, 3] - spans[:, 2])]
         totals = torch.zeros_like(self.totals)
@@ -122,7 +118,7 @@ class _Trainer:
             totals += _tally(self.network(source, target), target)
         self.network.train()
         score = _perplexity(totals) if len(spans) else None
-        if score and self.recipe.patience:
+        if score and keep_best:
             self.stale_checks += 1
             if all(score < (check["held_out"] or math.inf) for check in self.curve):
                 self.best = {name: w.clone() for name, w in self.network.state_dict().items()}
@@ -148,16 +144,33 @@ class _Trainer:
     def restore(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["network"])
         for optimizer, moments in zip(self.optimizers, state["moments"], strict=True):
+            rate = optimizer.param_groups[0]["lr"]
             optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-            optimizer.param_groups[0]["lr"] = self.rate  # Loading made a copy of it.
+            optimizer.param_groups[0]["lr"] = rate  # Loading made a copy of it.
         self.totals.copy_(state["totals"])
         torch.set_rng_state(state["random"])
         self.step, self.curve, self.best, self.stale_checks = state["position"]
 
 
-def _optimizers(network: Seq2Seq, rate: Tensor) -> list[torch.optim.Optimizer]:
+def _epoch_steps(pairs: Pairs, recipe: Recipe) -> int:
+    return sum(1 for _ in pairs.epoch(recipe, 0))
+
+
+def _schedule(lessons: Lessons, recipe: Recipe, steps: int) -> Iterator[tuple[Pairs, Ids]]:
+    """Each step's batch. The voice comes once the language is learnt, for at most half the time."""
+
+    def endless(pairs: Pairs) -> Iterator[tuple[Pairs, Ids]]:
+        return ((pairs, spans) for epoch in count() for spans in pairs.epoch(recipe, epoch))
+
+    training, voice = endless(lessons.training), endless(lessons.voice)
+    turns = min(recipe.voice_epochs * _epoch_steps(lessons.voice, recipe), math.ceil(steps / 8))
+    voiced = set(np.linspace(steps - 1, steps * 0.75, turns).astype(int).tolist())
+    return (next(voice if step in voiced else training) for step in range(steps))
+
+
+def _optimizers(network: Seq2Seq, rates: Tensor) -> list[torch.optim.Optimizer]:
     recipe, weights = network.recipe, dict(network.named_parameters())
-    options: dict[str, Any] = {"lr": rate, "weight_decay": recipe.weight_decay}
+    options: dict[str, Any] = {"lr": rates[0], "weight_decay": recipe.weight_decay}
     if recipe.optimizer == "sgd":
         return [torch.optim.SGD(weights.values(), fused=True, **options)]
     optimizers: list[torch.optim.Optimizer] = []
@@ -165,12 +178,13 @@ def _optimizers(network: Seq2Seq, rate: Tensor) -> list[torch.optim.Optimizer]:
         hidden = [n for n, w in weights.items() if w.ndim == 2 and not n.startswith(("emb", "out"))]
         matrices = [weights.pop(name) for name in hidden]
         optimizers.append(torch.optim.Muon(matrices, adjust_lr_fn="match_rms_adamw", **options))
-    options |= {"betas": (0.9, 0.98), "fused": True, "capturable": rate.is_cuda}
+        options["lr"] = rates[1]
+    options |= {"betas": (0.9, 0.98), "fused": True, "capturable": rates.is_cuda}
     return [*optimizers, torch.optim.AdamW(weights.values(), **options)]
 
 
 def _tally(loss: Tensor, target: Tensor) -> Tensor:
-    """The loss and the number of tokens. A reply's opening kind costs loss, but isn't a token."""
+    """The loss and the number of tokens. The kind that opens a reply isn't one."""
     return torch.stack([loss.detach(), (target[:, 1:] != PAD).sum()])
 
 

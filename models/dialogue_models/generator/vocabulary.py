@@ -1,4 +1,4 @@
-"""Text to token ids and back. Prompts are folded first, while replies keep their spelling."""
+"""Text to token ids and back. A word has the same tokens in a prompt and a reply, to be copied."""
 
 import io
 import json
@@ -7,15 +7,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import sentencepiece
 
 from dialogue_models.generator.recipe import Recipe
 
-PAD, UNKNOWN, START, END, PROMPT, FIT, UNFIT = range(7)
-"""Every sequence opens with a kind: a PROMPT, or a reply that the block list finds FIT or UNFIT."""
-_SPECIALS = ["<pad>", "<unk>", "<s>", "</s>", "<prompt>", "<fit>", "<unfit>"]
+PAD, UNKNOWN, END, PROMPT, REPLY, VOICE = range(6)
+"""Every sequence opens with its kind: a PROMPT, anyone's REPLY, or a reply in the bot's VOICE."""
+_SPECIALS = ["<pad>", "<unk>", "</s>", "<prompt>", "<reply>", "<voice>"]
 
 Cutter = Callable[[str], Iterable[int]]
 """Gives the offsets at which a text's words start and end. Only word tokens need one."""
@@ -23,6 +23,10 @@ Cutter = Callable[[str], Iterable[int]]
 _SEPARATORS = re.compile(r"(?:[^\w?]|_)+")
 _NEEDLESS_SPACE = re.compile(r"(?<=[\u3005-\u9fff]) | (?=[\u3005-\u9fff?])")
 _CONTENT_WORD = re.compile("[\u4e00-\u9fff]+|[ァ-ヺ][ァ-ー]+|[a-z]{5,}")
+# No subword joins a Japanese word to the particle after it, or to the ending before it.
+_JOINT = re.compile(
+    "(?<=[ァ-ー一-鿿])(?=[はがをにのもでとへやだなか])|(?<=[ぁ-えか-こさ-ん])(?=[ァ-ヺ一-鿿])"
+)
 _SAMPLE = 200_000
 
 
@@ -32,20 +36,39 @@ def plain(text: str) -> str:
     return _NEEDLESS_SPACE.sub("", _SEPARATORS.sub(" ", text)).strip()
 
 
+def unpunctuated(text: str) -> str:
+    """The text as a recogniser, or a person in a hurry, gives it."""
+    return re.sub(r"[、。！？]|[,.!?]+(?= |$)", "", text)
+
+
+def spellings(text: str) -> list[str]:
+    """The runs of letters, digits or katakana, which a faulty copy could misspell."""
+    return re.findall("[a-z0-9]+|[ァ-ヺ][ァ-ー]*", _heard(text).lower())
+
+
+def _heard(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    return text.lower() if text.isupper() and " " in text else text
+
+
 class Subwords:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._model = sentencepiece.SentencePieceProcessor(model_proto=data)
         self.size: int = self._model.get_piece_size()
         self.first_word = len(_SPECIALS) + 256
-        """Lower ids are never generated: they are special, or the bytes of rare characters."""
+        """Lower ids can only be copied: they are special, or the bytes of rare characters."""
 
     @classmethod
     def learn(cls, texts: Sequence[str], size: int) -> "Subwords":
         sample = random.Random(0).sample(texts, min(len(texts), _SAMPLE))
+        forms: list[Callable[[str], str]] = [str, str, str, str, _heard, plain]
         data = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=(plain(t) if i % 3 == 2 else t for i, t in enumerate(sample)),
+            sentence_iterator=(
+                _JOINT.sub("\x1f", form(text)) for text, form in zip(sample, cycle(forms))
+            ),
+            pretokenization_delimiter="\x1f",
             model_writer=data,
             vocab_size=size,
             hard_vocab_limit=False,
@@ -54,7 +77,7 @@ class Subwords:
             add_dummy_prefix=sum(" " in text for text in sample) > len(sample) / 2,
             pad_id=PAD,
             unk_id=UNKNOWN,
-            bos_id=START,
+            bos_id=-1,
             eos_id=END,
             control_symbols=_SPECIALS[PROMPT:],
             num_threads=1,
@@ -63,6 +86,9 @@ class Subwords:
         return cls(data.getvalue())
 
     def prompt_ids(self, text: str, cut: Cutter) -> list[int]:
+        return self.reply_ids(_heard(text), cut)
+
+    def plain_ids(self, text: str, cut: Cutter) -> list[int]:
         return self.reply_ids(plain(text), cut)
 
     def reply_ids(self, text: str, cut: Cutter) -> list[int]:
@@ -70,6 +96,9 @@ class Subwords:
 
     def piece(self, token: int) -> str:
         return str(self._model.id_to_piece(token)).replace("▁", " ")
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return str(self._model.decode(list(tokens))).strip()
 
 
 class Words:
@@ -95,11 +124,16 @@ class Words:
     def prompt_ids(self, text: str, cut: Cutter) -> list[int]:
         return [self._ids.get(word, UNKNOWN) for word in map(plain, _words(text, cut)) if word]
 
+    plain_ids = prompt_ids
+
     def reply_ids(self, text: str, cut: Cutter) -> list[int]:
         return [self._ids.get(word, UNKNOWN) for word in _words(text, cut)]
 
     def piece(self, token: int) -> str:
         return self._words[token]
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return "".join(map(self.piece, tokens)).strip()
 
 
 Vocabulary = Subwords | Words

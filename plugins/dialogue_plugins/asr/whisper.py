@@ -56,7 +56,7 @@ class Whisper:
     def transcribe(self, pcm: bytes) -> Heard:
         config, samples = self._config, np.frombuffer(pcm, "<i2").astype(np.float32) / 32768
         features = self._processor(samples, sampling_rate=RATE, return_tensors="pt").input_features
-        encoded = self._model.get_encoder()(features)
+        encoded = self._model.get_encoder()(features.to(self._model.dtype))
         cache = None
 
         def logits_after(*tokens: int) -> torch.Tensor:
@@ -68,7 +68,7 @@ class Whisper:
                 use_cache=True,
             )
             cache = output.cache
-            return output.logits[0, -1]  # type: ignore[no-any-return]
+            return output.logits[0, -1].float()  # type: ignore[no-any-return]
 
         # Decoded here because `generate` can't choose among just the bot's languages, and doesn't
         # return the chance of silence. The first step gives both.
@@ -117,11 +117,14 @@ def _load(name: str) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
 
+    # Nearly twice as fast where the processor has instructions for it, and slower elsewhere.
+    dtype = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
     def load(**options: Any) -> tuple[Any, Any]:
         if transformers.AutoConfig.from_pretrained(name, **options).model_type != "whisper":
             raise ValueError("it is another kind of model")
         model = transformers.WhisperForConditionalGeneration.from_pretrained(
-            name, use_safetensors=True, dtype=torch.float32, **options
+            name, use_safetensors=True, dtype=dtype, **options
         )
         return model, transformers.WhisperProcessor.from_pretrained(name, **options)
 

@@ -14,7 +14,6 @@ from dialogue_models.data.conversations import (
     split_dialogues,
 )
 from dialogue_models.errors import ModelError
-from dialogue_models.generator.blocklist import BlockList
 from dialogue_models.generator.model import KIND
 from dialogue_models.generator.pairs import Runs, prepare, usable_runs
 from dialogue_plugins.generator.settings import ModelSettings
@@ -36,7 +35,7 @@ class Course:
     def absence(self) -> str | None:
         """Why the conversations can't be read, if they aren't all on this machine."""
         try:
-            find_conversations([*self.settings.data, *self.settings.dev])
+            find_conversations([*self.settings.data, *self.settings.voice, *self.settings.dev])
         except ModelError as error:
             return str(error)
         return None if self.settings.data else "The config gives it no `data`"
@@ -55,7 +54,7 @@ class Course:
             return training + held_out, []  # Too few to judge by, and too precious to spare.
         return training, held_out
 
-    def train(self, blocked: BlockList, job: str) -> str:
+    def train(self, job: str) -> str:
         folder = self.settings.bundle
         if absence := self.absence():
             if is_current(folder, KIND):
@@ -69,9 +68,9 @@ class Course:
         if not self.bench.force and is_current(folder, KIND, data_digest=digest):
             return "up to date"
         require_extra("train", "torch", "onnx", "safetensors")
-        return self._learn(blocked, job, digest)
+        return self._learn(job, digest)
 
-    def _learn(self, blocked: BlockList, job: str, digest: str) -> str:
+    def _learn(self, job: str, digest: str) -> str:
         from dialogue_models.checkpoints import Checkpoint
         from dialogue_models.generator.building import package
         from dialogue_models.generator.training import fit
@@ -81,16 +80,17 @@ class Course:
         progress(0, 1, "reading the conversations")
         training, held_out = self.splits()
         if not training:
-            raise ModelError(
-                f"{', '.join(map(str, self.settings.data))}: no pair of turns in {self.lang} is "
-                f"unmasked and within {recipe.max_characters} characters (`max_characters`)."
-            )
-        vocabulary, pairs, dev = prepare(
-            training, held_out, recipe, self.cut, blocked.replies.blocks
-        )
+            raise self._no_pairs(self.settings.data)
+        voice = usable_runs(self.read(self.settings.voice), recipe.max_characters)
+        if self.settings.voice and not voice:
+            raise self._no_pairs(self.settings.voice)
+        lessons = prepare(training, held_out, voice, recipe, self.cut)
+        pairs = lessons.training
         checkpoint = Checkpoint(folder / "checkpoint.pt", digest)
-        network, curve = fit(recipe, vocabulary.size, pairs, dev, checkpoint, progress)
-        description, files = package(network, vocabulary, training, held_out, self.cut)
+        network, curve = fit(recipe, lessons, checkpoint, progress)
+        description, files = package(
+            network, lessons.vocabulary, training, held_out, voice, self.cut
+        )
         facts = {"lang": self.lang, "data_digest": digest, "tokenizer": self._tokenizer()}
         save_bundle(
             folder, KIND, facts | description | {"pairs": len(pairs), "curve": curve}, files
@@ -99,18 +99,22 @@ class Course:
         seconds = time.monotonic() - began
         return f"trained on {len(pairs):,} pairs in {seconds:.0f} s, saved in {folder}"
 
+    def _no_pairs(self, paths: Sequence[Path]) -> ModelError:
+        return ModelError(
+            f"{', '.join(map(str, paths))}: no pair of turns in {self.lang} is unmasked and "
+            f"within {self.settings.training.max_characters} characters (`max_characters`)."
+        )
+
     def _tokenizer(self) -> str:
         if self.settings.training.tokens == "subword":
             return "sentencepiece"
-        tokenizers = self.bench.catalog.tokenizers
-        return tokenizers.get(self.lang) or tokenizers.get("*", "")
+        return self.bench.catalog.tokenizer(self.lang)
 
     def _digest(self) -> str:
-        """Of all that shapes the model but the block list, which is edited often."""
         settings = self.settings
         facts = settings.training, settings.encoding, self.lang, self._tokenizer()
         digest = hashlib.sha256(repr(facts).encode())
-        for paths in settings.data, settings.dev:
+        for paths in settings.data, settings.voice, settings.dev:
             for path in find_conversations(paths):
                 digest.update(hashlib.sha256(path.read_bytes()).digest())
             digest.update(b"/")

@@ -53,9 +53,8 @@ class GeneratorPlugin:
     @hook
     def train(self, bench: Workbench) -> str:
         with as_user_errors():
-            blocked = self._blocked()
             return "\n".join(
-                f"{lang}: {Course(lang, model, bench).train(blocked, f'{self.name} {lang}')}"
+                f"{lang}: {Course(lang, model, bench).train(f'{self.name} {lang}')}"
                 for lang, model in self.models.items()
             )
 
@@ -71,18 +70,15 @@ class GeneratorPlugin:
         metrics = {lang: one.metrics for lang, one in reports.items()}
         return Report(metrics, [part for one in reports.values() for part in one.parts])
 
-    def _blocked(self) -> BlockList:
-        return read_blocklist(self.settings.blocklist) if self.settings.blocklist else BlockList()
-
     def load(self, lang: str) -> tuple[Bundle, Replier]:
         bundle = open_bundle(self.models[lang].bundle, KIND)
         if bundle.manifest["lang"] != lang:
             raise UserError(f"{bundle.folder} holds a {bundle.manifest['lang']} model, not {lang}.")
-        names = {"max_surprise", "min_relevance"}
+        names = {"max_surprise", "min_relevance", "max_doubt"}
         limits = {name: bundle.manifest[name] for name in names}
         return bundle, Replier(
             Generator(Recipe(**bundle.manifest["recipe"]), bundle.read),
             self.settings.search,
-            self._blocked(),
+            read_blocklist(self.settings.blocklist) if self.settings.blocklist else BlockList(),
             **limits | self.models[lang].model_dump(include=names, exclude_none=True),
         )

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from dialogue import ConfigPath, Settings
+from dialogue.settings import Files
 from dialogue_models.generator.recipe import PRESETS, Recipe
 from dialogue_models.generator.search import Search
-from dialogue_plugins.understander.settings import Files
 
 
 class ModelSettings(Settings):
@@ -16,6 +16,8 @@ class ModelSettings(Settings):
     """The bundle's folder."""
     data: Files = []
     """Conversations to train on: files, folders or patterns."""
+    voice: Files = []
+    """Conversations whose replies the bot should sound like. `data` then only teaches language."""
     dev: Files = []
     """Conversations for stopping and calibration. Without them, 5% of `data` stands in."""
     test: Files = []
@@ -30,6 +32,8 @@ class ModelSettings(Settings):
     """Stranger prompts get no reply. Replaces the trained value; higher is more lenient."""
     min_relevance: float | None = None
     """Less relevant replies aren't said. Replaces the trained value; lower is more talkative."""
+    max_doubt: float | None = Field(default=None, gt=0)
+    """Less likely replies aren't said. Replaces the trained value; higher is more talkative."""
 
     @field_validator("training", mode="before")
     @classmethod

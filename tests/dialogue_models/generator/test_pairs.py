@@ -12,7 +12,7 @@ def test_masked_and_long_turns_break_a_dialogue():
     assert usable_runs([turns], 10) == [["a", "b"], ["d", "e f"], ["h", "i"]]
 
 
-def test_prompts_ignore_width_case_punctuation_and_a_recognisers_spaces():
+def test_plain_text_ignores_width_case_punctuation_and_a_recognisers_spaces():
     assert plain("Ｉ DON’T know...") == plain("i dont know") == "i dont know"
     assert plain("明日 は、ｶﾞﾑ を 買う！") == "明日はガムを買う"
     assert plain("行く ？") == "行く?"
@@ -31,27 +31,36 @@ def test_subwords_keep_a_replys_spelling_and_have_no_unknown_token():
     assert UNKNOWN not in subwords.reply_ids("𠮷🙂", cut)
 
 
+def test_a_japanese_word_has_the_same_subwords_whichever_particle_follows():
+    texts = [f"{word}が好き" for word in ("猫", "カレー", "映画", "犬", "ピアノ")] * 50
+    subwords = Subwords.learn([*texts, *(f"私の{text}です" for text in texts), "を"], 400)
+    for word in "猫", "カレー":
+        alone = subwords.reply_ids(word, cut)
+        for particle in "がを":
+            assert subwords.prompt_ids(f"{word}{particle}好き", cut)[: len(alone)] == alone
+
+
 def test_tokens_that_hold_the_same_content_word_are_namesakes():
     words = Words('["猫", "猫の", "の", "犬", " movie", "Movie", " the", "The"]'.encode())
     groups = {tuple(map(words.piece, group)) for group in namesakes(words).values()}
     assert groups == {("猫", "猫の"), ("犬",), (" movie", "Movie")}
 
 
-def test_context_stays_within_its_dialogue_and_replies_carry_their_kind():
+def test_context_stays_within_its_dialogue():
     runs = [["a", "b", "c", "d"], ["e", "f"]]
-    _, vocabulary, pairs, _ = tiny(runs, is_unfit="c".__eq__, tokens="subword", context=1)
+    vocabulary, pairs, _, _ = tiny(runs, tokens="subword", context=1)[1]
     sources, targets = (
         ["".join(vocabulary.piece(int(i)) for i in row if i != PAD) for row in side]
         for side in pairs.batch(pairs.spans(1))
     )
     said = [source.replace("<prompt>", "").replace("</s>", ".") for source in sources]
     assert said == ["a.", "a.b.", "b.c.", "e."]
-    assert targets == ["<fit>b</s>", "<unfit>c</s>", "<fit>d</s>", "<fit>f</s>"]
+    assert targets == [f"<reply>{reply}</s>" for reply in "bcdf"]
 
 
 @pytest.mark.parametrize("most", [5, 16])
 def test_an_epoch_holds_each_sampled_pair_once(most):
-    recipe, _, pairs, _ = tiny(CHAT, max_pairs=most, batch_size=3, unprompted=0)
+    recipe, (_, pairs, _, _) = tiny(CHAT, max_pairs=most, batch_size=3, unprompted=0)
     seen = sorted(span for batch in pairs.epoch(recipe, 0) for span in batch.tolist())
     assert len(seen) == most
     assert seen == sorted(pairs.spans().tolist())

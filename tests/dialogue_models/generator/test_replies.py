@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,32 +11,27 @@ from dialogue_models.generator import evaluation
 from dialogue_models.generator.blocklist import BlockList, read_blocklist
 from dialogue_models.generator.building import package
 from dialogue_models.generator.model import Generator
-from dialogue_models.generator.replies import Choice, Replier, garbles
+from dialogue_models.generator.replies import Choice, Replier
 from dialogue_models.generator.search import Search, search
 from dialogue_models.generator.training import fit
-from dialogue_models.generator.vocabulary import FIT
 from tests.dialogue_models.generator.toys import CHAT, THINGS, cut, tiny
 
 DULL = [[prompt, "I see."] for prompt, _ in CHAT] * 2
-BOASTS = [[prompt, "My wife too."] for prompt, _ in CHAT] * 3
 LOOP = [["Sing", "la la la la la la"]] * 4
+
+
+def trained(folder, runs, voice=(), **changes):
+    recipe, lessons = tiny(runs, voice=voice, optimizer="muon", **changes)
+    network, _ = fit(recipe, lessons, Checkpoint(folder / "checkpoint.pt", ""), lambda *_: None)
+    description, files = package(network, lessons.vocabulary, runs, [], list(voice), cut)
+    model = Generator(recipe, files.get)
+    return Replier(model, Search(mutual_information=1), BlockList(), description["max_surprise"])
 
 
 @pytest.fixture(scope="module")
 def replier(tmp_path_factory):
-    runs = CHAT + DULL + BOASTS + LOOP
-    recipe, vocabulary, *splits = tiny(
-        runs,
-        is_unfit=lambda reply: "wife" in reply,
-        min_steps=260,
-        optimizer="muon",
-        batch_size=100,
-    )
-    checkpoint = Checkpoint(tmp_path_factory.mktemp("toy") / "checkpoint.pt", "")
-    network, _ = fit(recipe, vocabulary.size, *splits, checkpoint, lambda *_: None)
-    description, files = package(network, vocabulary, runs, [], cut)
-    settings = Search(mutual_information=1)
-    return Replier(Generator(recipe, files.get), settings, BlockList(), description["max_surprise"])
+    folder = tmp_path_factory.mktemp("toy")
+    return trained(folder, CHAT + DULL + LOOP, min_steps=260, batch_size=100)
 
 
 def found(model, prompt, seed=0, **settings):
@@ -52,7 +48,7 @@ def blocklist(folder, text):
     return read_blocklist(folder / "list.txt")
 
 
-def test_greedy_search_gives_the_likeliest_of_the_replies_that_were_fit(replier):
+def test_greedy_search_gives_the_likeliest_reply(replier):
     _, hypotheses = found(replier.model, "I like tea", method="greedy")
     assert spelt(replier.model, hypotheses) == ["I see."]
 
@@ -60,7 +56,9 @@ def test_greedy_search_gives_the_likeliest_of_the_replies_that_were_fit(replier)
 def test_beam_scores_are_the_models_and_no_special_token_appears(replier):
     source, hypotheses = found(replier.model, "I like tea", width=6)
     assert spelt(replier.model, hypotheses)[:2] == ["I see.", "Why tea?"]
-    rescored = replier.model.score(source, [[FIT, *one.tokens] for one in hypotheses])
+    rescored = replier.model.score(
+        source, [[replier.model.kind, *one.tokens] for one in hypotheses]
+    )
     assert [one.score for one in hypotheses] == pytest.approx(rescored, abs=0.5)
     assert all(min(one.tokens) >= replier.model.vocabulary.first_word for one in hypotheses)
 
@@ -126,17 +124,42 @@ def test_a_bad_block_list_line_is_named(tmp_path, line):
 
 
 def test_scores_match_the_toy_corpus(replier):
-    # Half the replies are this one, which has 4 tokens and 12 characters, plus an end each.
-    scores = evaluation.likelihoods(replier.model, BOASTS[:1], cut)
-    assert scores["perplexity"] == pytest.approx(2 ** (1 / 5), rel=0.03)
-    assert scores["bits_per_character"] == pytest.approx(np.log2(scores["perplexity"]) * 5 / 13)
+    # Two replies in three are this one, which has 3 tokens and 6 characters, plus an end each.
+    scores = evaluation.likelihoods(replier.model, DULL[:1], cut)
+    assert scores["perplexity"] == pytest.approx(1.5 ** (1 / 4), rel=0.03)
+    assert scores["bits_per_character"] == pytest.approx(np.log2(scores["perplexity"]) * 4 / 7)
     assert evaluation.picks_true_prompt(replier.model, CHAT, cut) == 1
     assert evaluation.picks_true_prompt(replier.model, DULL, cut) < 0.3
     choices = [Choice(text) for text in ("a", "a", "a", "b", None)]
     assert evaluation.diversity(choices) == {"answered": 0.8, "distinct": 0.5, "commonest": 0.75}
 
 
-def test_a_failed_copy_of_the_users_word_is_caught():
-    assert garbles("What do you like about kyy?", "I just got back from Kyoto")
-    assert not garbles("What do you like about Kyoto?", "I just got back from Kyoto")
-    assert not garbles("Tell me more!", "I saw a movie")
+def test_it_copies_a_name_that_it_has_never_seen(tmp_path):
+    chance = random.Random(0)
+    names = ["".join(chance.sample("bcdfgjkmnpqrsvxz", chance.randint(2, 5))) for _ in range(400)]
+    runs = [[f"I went to {name} today", f"How was {name}?"] for name in names]
+    copier = trained(tmp_path, runs, tokens="subword", vocabulary=300, min_steps=150)
+    copier = replace(copier, max_surprise=99, settings=Search())
+    for name in "zbqnx", "vkd":
+        assert copier.reply([f"I went to {name} today"], cut).text == f"How was {name}?"
+
+
+def test_it_speaks_in_its_voice_but_scores_anyones_replies(tmp_path):
+    voice = [[f"I like {thing}", f"Why {thing}?"] for thing in THINGS[1:]]
+    boasts = [[prompt, "I like my boats."] for prompt, _ in CHAT]
+    voiced = trained(tmp_path, boasts * 8 + CHAT, voice, min_steps=300, voice_epochs=40)
+    assert replace(voiced, settings=Search()).reply(["I like tea"], cut).text == "Why tea?"
+    assert evaluation.likelihoods(voiced.model, boasts, cut)["perplexity"] < 1.2
+
+
+def test_a_voice_says_no_word_that_is_neither_its_own_nor_the_users(replier, monkeypatch):
+    monkeypatch.setattr(replier.model, "voice_words", " sorry about ")
+    assert replier.reply(["I lost my tea"], cut) == Choice(None, "no fit reply")
+    monkeypatch.setattr(replier.model, "voice_words", " sorry about the ")
+    assert replier.reply(["I lost my tea"], cut).text == "Sorry about the tea."
+
+
+def test_it_abstains_when_even_its_best_reply_is_unlikely(replier):
+    # The likeliest reply has two chances in three, which is 0.4 nats.
+    assert replace(replier, max_doubt=0.2).reply(["I like tea"], cut) == Choice(None, "unsure")
+    assert replace(replier, max_doubt=2).reply(["I like tea"], cut).text == "Why tea?"

@@ -2,29 +2,31 @@ import random
 
 import pytest
 import torch
+from torch.nn import functional
 
 from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.generator.exporting import export_network
 from dialogue_models.generator.model import Generator
 from dialogue_models.generator.network import Seq2Seq
+from dialogue_models.generator.output_loss import TargetProbability
 from dialogue_models.generator.recipe import PRESETS
 from dialogue_models.generator.training import fit
-from dialogue_models.generator.vocabulary import FIT
+from dialogue_models.generator.vocabulary import REPLY
 from tests.dialogue_models.generator.toys import CHAT, cut, tiny
 
 
-def train(folder, recipe, vocabulary, pairs, held_out, progress=lambda *_: None):
+def train(folder, recipe, lessons, progress=lambda *_: None):
     checkpoint = Checkpoint(folder / "checkpoint.pt", repr(recipe))
-    return fit(recipe, vocabulary.size, pairs, held_out, checkpoint, progress)
+    return fit(recipe, lessons, checkpoint, progress)
 
 
 def test_attention_wins_at_reversing_long_sequences(tmp_path):
     rng = random.Random(0)
     sequences = [rng.choices("abcdefgh", k=14) for _ in range(1500)]
     runs = [[" ".join(letters), " ".join(reversed(letters))] for letters in sequences]
-    final = {}
+    final, shape = {}, {"min_steps": 200, "unprompted": 0, "copying": False}
     for attention in ("general", "none"):
-        task = tiny(runs[100:], runs[:100], attention=attention, min_steps=200, unprompted=0)
+        task = tiny(runs[100:], runs[:100], attention=attention, **shape)
         final[attention] = train(tmp_path, *task)[1][-1]["held_out"]
     assert final["general"] < 1.5
     assert final["none"] > 2 * final["general"]
@@ -32,7 +34,7 @@ def test_attention_wins_at_reversing_long_sequences(tmp_path):
 
 @pytest.mark.parametrize("optimizer", ["muon", "adamw", "sgd"])
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, optimizer):
-    task = tiny(CHAT, CHAT, optimizer=optimizer, batch_size=5, dropout=0.2)
+    task = tiny(CHAT, CHAT, CHAT[:3], optimizer=optimizer, batch_size=5, dropout=0.2)
     whole, whole_curve = train(tmp_path / "whole", *task)
     steps = []
 
@@ -53,7 +55,7 @@ def test_training_stops_when_held_out_pairs_get_worse_and_keeps_the_best(tmp_pat
     backwards = [[prompt, "the the the Why"] for prompt, _ in CHAT]
     task = tiny(CHAT, backwards, min_steps=200, checks=50, patience=2)
     network, curve = train(tmp_path, *task)
-    source, target = map(torch.from_numpy, task[3].batch(task[3].spans()))
+    source, target = map(torch.from_numpy, task[1].held_out.batch(task[1].held_out.spans()))
     perplexity = (network(source, target) / target[:, 1:].numel()).exp().item()
     assert curve[-1]["step"] < 200
     assert perplexity == pytest.approx(min(check["held_out"] for check in curve), rel=0.01)
@@ -63,7 +65,7 @@ def test_training_stops_when_held_out_pairs_get_worse_and_keeps_the_best(tmp_pat
     "shape",
     [
         {"attention": "general", "layers": 2},
-        {"attention": "dot"},
+        {"attention": "dot", "copying": False},
         {"attention": "concat"},
         {
             "attention": "none",
@@ -75,21 +77,32 @@ def test_training_stops_when_held_out_pairs_get_worse_and_keeps_the_best(tmp_pat
     ],
 )
 def test_the_int8_model_scores_as_torch_does_a_padded_batch(shape):
-    recipe, vocabulary, pairs, _ = tiny(CHAT, **shape)
+    recipe, (vocabulary, pairs, _, _) = tiny(CHAT, **shape)
     torch.manual_seed(0)
     network = Seq2Seq(recipe, vocabulary.size).eval()
-    model = Generator(recipe, (export_network(network) | {"vocabulary.bin": vocabulary.data}).get)
+    files = export_network(network) | {"vocabulary.bin": vocabulary.data, "voice.txt": b""}
+    model = Generator(recipe, files.get)
     exported = 0
     for prompt, reply in CHAT:
         source = model.encode(model.source_ids([prompt], cut))
-        exported -= source.kinds[FIT]
-        exported -= model.score(source, [[FIT, *vocabulary.reply_ids(reply, cut)]])[0]
+        exported -= model.score(source, [[REPLY, *vocabulary.reply_ids(reply, cut)]])[0]
     tight, loose = (
         network(*map(torch.from_numpy, pairs.batch(pairs.spans(), multiple))).item()
         for multiple in (1, 16)
     )
     assert loose == pytest.approx(tight, rel=1e-5)
     assert exported == pytest.approx(tight, rel=0.002)
+
+
+def test_the_fused_output_layer_has_the_values_and_gradients_of_the_plain_one():
+    torch.manual_seed(0)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((300, 8), (50, 8), (50,))]
+    target, upstream = torch.randint(50, (300,)), torch.randn(300)
+    plain = -functional.cross_entropy(functional.linear(*inputs), target, reduction="none")
+    fused = TargetProbability.apply(*inputs, target)
+    torch.testing.assert_close(fused, plain)
+    gradients = (torch.autograd.grad(scores, inputs, upstream) for scores in (fused, plain))
+    torch.testing.assert_close(*gradients)
 
 
 def test_the_thesis_preset_builds_the_thesiss_network():

@@ -12,7 +12,7 @@ TINY = Recipe(
     hidden=32,
     dropout=0,
     optimizer="adamw",
-    learning_rate=0.02,
+    learning_rate=0.01,
     batch_size=32,
     epochs=0,
     min_steps=12,
@@ -27,6 +27,6 @@ def cut(text):
     return [edge for word in re.finditer(r"\w+", text) for edge in word.span()]
 
 
-def tiny(training, held_out=(), is_unfit=lambda reply: False, **changes):
+def tiny(training, held_out=(), voice=(), **changes):
     recipe = replace(TINY, **changes)
-    return recipe, *prepare(training, list(held_out), recipe, cut, is_unfit)
+    return recipe, prepare(training, list(held_out), list(voice), recipe, cut)
