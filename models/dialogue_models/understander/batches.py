@@ -47,7 +47,7 @@ def to_sample(
     vectors: Array,
 ) -> Sample:
     units = split_units(row.text, row.words) if SLOTS in labels else []
-    targets = {}
+    targets: dict[str, Array] = {}
     for task, names in labels.items():
         if task != SLOTS:
             label = row.labels.get(task, "")

@@ -112,7 +112,7 @@ def _rejection(outcomes: Sequence[Outcome]) -> dict[str, float]:
         cut = np.quantile([said.scope for said in outside], _OUTSIDE_RECALL, method="inverted_cdf")
         kept = [
             task in said.ranking
-            and said.scope > cut
+            and said.scope > float(cut)
             and said.ranking[task][0][0] == row.labels[task]
             for row, said in inside
             if task in row.labels
