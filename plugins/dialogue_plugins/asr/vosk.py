@@ -90,7 +90,9 @@ def _take_objects(buffer: str) -> tuple[list[dict[str, Any]], str]:
             unfinished = buffer.find("\n", error.pos) < 0
             if unfinished and len(buffer) <= LIMIT:
                 break
-            broken, end = True, len(buffer) if unfinished else 1
+            # Trying again from every level of a deep nest would take quadratic time.
+            depth = buffer.count("{", 0, error.pos) - buffer.count("}", 0, error.pos)
+            broken, end = True, len(buffer) if unfinished else depth if depth > 100 else 1
         except (ValueError, RecursionError):  # Some thousand digits or levels: never Vosk's.
             broken, end = True, 900
         buffer = buffer[end:]
