@@ -20,13 +20,14 @@ def evaluate(bench):
     return Report({"score": 0.5}, [Table("<b>Scores", ["[bold]name", "score"], [["x", 0.5]])])
 """
 WAITING = """
-import signal, sys
+import sys, time
 from dialogue import hook
 
 @hook
 def train():
     print("started", file=sys.stderr, flush=True)
-    signal.pause()
+    while True:  # A signal that came just before one long wait would never end it.
+        time.sleep(0.05)
 """
 
 
