@@ -80,9 +80,8 @@ class Pointer(nn.Module):
         before = torch.cat([source[:, :1], source[:, :-1]], 1)
         scores = scores + (before[:, None] == latest[:, :, None]) * (going_on + 2)
         scores = scores.masked_fill((source == PAD)[:, None], -torch.inf)
-        return (
-            torch.cat([scores, vocabulary + 4], 2).float().softmax(2)
-        )  # [batch, target, source+1]
+        scores = torch.cat([scores, vocabulary + 4], 2)  # [batch, target, source + 1]
+        return scores.float().softmax(2)
 
 
 class FeedForward(nn.Module):

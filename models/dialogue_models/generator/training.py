@@ -16,6 +16,7 @@ from dialogue_models.generator.network import Seq2Seq
 from dialogue_models.generator.pairs import Ids, Lessons, Pairs
 from dialogue_models.generator.recipe import Recipe
 from dialogue_models.generator.vocabulary import PAD
+from dialogue_models.processor import has_bfloat16
 
 Progress = Callable[[int, int, str], None]
 """Takes the steps done, the steps in all, and a note."""
@@ -63,8 +64,7 @@ class _Trainer:
         self.peak_rates = torch.tensor([1, _BESIDE_MUON], device=device) * recipe.learning_rate
         self.totals = torch.zeros(2, dtype=torch.float64, device=device)  # Loss and tokens.
         self.optimizers = _optimizers(self.network, self.rates)
-        # A CPU with bfloat16 instructions trains twice as fast with them; others emulate them.
-        self.halved = device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        self.halved = device == "cpu" and has_bfloat16()
         self.step = 0
         self.curve: list[Check] = []
         self.best: dict[str, Tensor] = {}

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from dialogue_models.errors import ModelError
 from dialogue_models.export import to_int8, to_onnx
+from dialogue_models.processor import has_bfloat16
 from dialogue_models.understander.encoder import Pieces
 
 
@@ -50,6 +51,4 @@ def _has_bfloat16(device: str) -> bool:
     """In hardware, where it trains twice as fast. Emulated, it is slower than float32."""
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return hasattr(torch.cpu, "get_capabilities") and bool(
-        torch.cpu.get_capabilities().get("avx512_bf16")
-    )
+    return hasattr(torch.cpu, "get_capabilities") and bool(has_bfloat16())

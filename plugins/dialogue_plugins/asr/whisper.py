@@ -14,6 +14,7 @@ import torch
 
 from dialogue import UserError
 from dialogue.text import fold
+from dialogue_models.processor import has_bfloat16
 from dialogue_plugins.asr.heard import NOTHING, Heard, note
 from dialogue_plugins.asr.speech import RATE, Speech
 
@@ -117,8 +118,7 @@ def _load(name: str) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
 
-    # Nearly twice as fast where the processor has instructions for it, and slower elsewhere.
-    dtype = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+    dtype = torch.bfloat16 if has_bfloat16() else torch.float32
 
     def load(**options: Any) -> tuple[Any, Any]:
         if transformers.AutoConfig.from_pretrained(name, **options).model_type != "whisper":
