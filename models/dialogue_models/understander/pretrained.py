@@ -34,7 +34,7 @@ class Pretrained(nn.Module):
         mask = (pieces < 0)[:, None, None] * -1e9
         padded = torch.where(pieces < 0, self.model.config.pad_token_id or 0, pieces)
         device = pieces.device.type
-        with torch.autocast(device, torch.bfloat16, self.training and _has_bfloat16(device)):
+        with torch.autocast(device, torch.bfloat16, self.training and has_bfloat16(device)):
             states: Tensor = self.model(input_ids=padded, attention_mask=mask)[0]
         return states.float()
 
@@ -45,10 +45,3 @@ class Pretrained(nn.Module):
             "encoder.onnx": to_int8(graph, per_channel=True),
             "pieces.json": self.pieces.definition.encode(),
         }
-
-
-def _has_bfloat16(device: str) -> bool:
-    """In hardware, where it trains twice as fast. Emulated, it is slower than float32."""
-    if device == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return hasattr(torch.cpu, "get_capabilities") and bool(has_bfloat16())
