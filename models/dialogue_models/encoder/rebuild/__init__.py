@@ -1,0 +1,1 @@
+"""How the encoder's weights are made from public models and data."""
