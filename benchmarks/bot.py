@@ -18,12 +18,11 @@ import zmq
 import zmq.asyncio
 from measure import DIALOGUE, converse, latency, over_zeromq, started, throughput
 
+from dialogue import LocalPipeline, guess_language, load_plugin, local_plugins
+from dialogue.api.values import Exchange
+from dialogue.bot import local_endpoint
 from dialogue.config import load_config
-from dialogue.endpoints import local_endpoint
-from dialogue.language import guess_language
-from dialogue.plugins import LocalTokenizer, load_plugin, local_plugins
 from dialogue.store import Session, TurnRecord
-from dialogue.turn import Exchange
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "chat.toml"
 TEMPLATE_TURNS = ["こんにちは", "今何時ですか", "what can you do for me", "thanks a lot"]
@@ -65,7 +64,7 @@ async def round_trip(endpoint: str, message: Any) -> float:
 async def floor(path: Path, texts: Sequence[str], reply: Any, folder: Path) -> dict[str, float]:
     """What each stage would take with no framework around it."""
     config = load_config(path)
-    tokenize = LocalTokenizer(local_plugins(config))
+    tokenize = LocalPipeline(local_plugins(config))
     understander = load_plugin(config, "understander")
     understander.call_now("start", catalog=tokenize.catalog)
     model = understander.instance.model

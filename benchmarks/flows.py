@@ -10,8 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from dialogue import Catalog, Context, Exchange, Label, Turn, Understanding
-from dialogue.stages import changed
+from dialogue import Catalog, Exchange, Label, Turn, Understanding
+from dialogue.config import parse_config
+from dialogue.turn.stages import apply_response
 from dialogue_plugins.flows.plugin import FlowsPlugin
 from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.tokenizers.english import split_words
@@ -75,7 +76,7 @@ SCRIPT = [
     ("form: free text", "田中です", None, "4 on"),
     ("form: correction", "いや、5人で", None, "5 on"),
     ("form: yes", "はい", None, "Booked."),
-    ("form: two values, en", "Book a table for four on the 3rd of May", "book", "What time?"),
+    ("form: two values, en", "FlowSet a table for four on the 3rd of May", "book", "What time?"),
     ("form: digression", "Hello there", "greet", "Hello! What time?"),
     ("form: bare answer", "quarter past six", None, "What name?"),
     ("form: cancel", "never mind", None, "All right"),
@@ -87,7 +88,10 @@ split_japanese = JapaneseTokenizer(JapaneseSettings()).split
 def started(folder: Path, flows: str, intents: list[str]) -> tuple[FlowsPlugin, float]:
     (folder / "flows.toml").write_text(flows, encoding="utf-8")
     settings = FlowsSettings.model_validate({}, context={"folder": folder})
-    plugin = FlowsPlugin(settings, Context("flows", ("ja", "en"), folder, folder))
+    plugin = FlowsPlugin(
+        settings,
+        parse_config({"languages": ["ja", "en"]}, folder / "bot.toml").context("flows", folder),
+    )
     labels = {"intent": ["greet", "clock", "count", "await", "book", *intents]}
     before = time.process_time()
     plugin.start(Catalog(labels=labels, slots=["name"]))
@@ -114,7 +118,7 @@ async def session(plugin: FlowsPlugin) -> dict[str, list[float]]:
         costs[name].append((time.process_time() - before) * 1000)
         if response:
             assert response.text.startswith(expected) and not response.errors, response
-            state, _ = changed(turn, response)
+            state, _ = apply_response(turn, response)
             history.append(Exchange(user=text, bot=response.text))
     return costs
 

@@ -19,9 +19,8 @@ from pathlib import Path
 
 import torch
 
-from dialogue import Catalog
+from dialogue import Catalog, load_plugin
 from dialogue.config import load_config
-from dialogue.plugins import load_plugin
 from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.data.conversations import read_conversations
 from dialogue_models.generator.exporting import DecoderStep, Encoder
@@ -29,9 +28,9 @@ from dialogue_models.generator.network import Seq2Seq
 from dialogue_models.generator.pairs import prepare, sample_pairs, usable_runs
 from dialogue_models.generator.recipe import PRESETS
 from dialogue_models.generator.training import fit
-from dialogue_plugins.generator.course import Course
 from dialogue_plugins.generator.report import report
-from dialogue_plugins.trainer.workshop import workshop
+from dialogue_plugins.generator.training_job import TrainingJob
+from dialogue_plugins.trainer.setup import training_setup
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "chat.toml"
 CORPORA = {"ja": "real-persona-chat", "en": "self-dialogue"}
@@ -42,11 +41,11 @@ def corpus(data: Path, lang: str, split: str) -> Path:
 
 
 def quality(arguments: argparse.Namespace) -> None:
-    with workshop(load_config(arguments.config)) as (plugins, bench):
+    with training_setup(load_config(arguments.config)) as (plugins, bench):
         [plugin] = (one.instance for one in plugins if one.name == "generator")
         for lang, model in plugin.models.items():
             settings = model.model_copy(update={"test": [corpus(arguments.data, lang, "test")]})
-            metrics = report(Course(lang, settings, bench), *plugin.load(lang)).metrics
+            metrics = report(TrainingJob(lang, settings, bench), *plugin.load(lang)).metrics
             print(lang, {k: round(v, 3) for k, v in metrics.items() if isinstance(v, float)})
 
 

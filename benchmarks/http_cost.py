@@ -22,7 +22,7 @@ import zmq
 from websockets.client import ClientProtocol
 from websockets.uri import parse_uri
 
-from dialogue.endpoints import local_endpoint
+from dialogue.bot import local_endpoint
 
 ROUNDS, TURNS = 10, 300
 PLUGIN = "from dialogue import hook\n@hook\nasync def respond(turn):\n    return turn.text\n"

@@ -17,7 +17,7 @@ from typing import Any
 import msgpack
 import zmq
 
-from dialogue.channel import Channel
+from dialogue.wire.socket import Channel
 
 DIALOGUE = str(Path(sys.executable).with_name("dialogue"))
 

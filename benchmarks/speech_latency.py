@@ -19,7 +19,7 @@ import msgpack
 import zmq
 from measure import DIALOGUE, started
 
-from dialogue.endpoints import local_endpoint
+from dialogue.bot import local_endpoint
 
 CONFIG = Path(__file__).parents[1] / "examples/chat.toml"
 # Each is answered by a flow's template.

@@ -20,7 +20,7 @@ import tomlkit
 
 from dialogue.config import load_config
 from dialogue_models.data.files import read_objects
-from dialogue_plugins.trainer.workshop import workshop
+from dialogue_plugins.trainer.setup import training_setup
 from dialogue_plugins.understander import api
 
 WORKS = {
@@ -78,7 +78,7 @@ def prepare(data, work, folder, settings, scored_split):
 
 
 def measure(config):
-    with workshop(load_config(config), force=True) as (plugins, bench):
+    with training_setup(load_config(config), force=True) as (plugins, bench):
         began = time.process_time()
         plugins[-1].call_now("train", bench=bench)
         cost = {

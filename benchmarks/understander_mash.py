@@ -7,8 +7,8 @@ import random
 import string
 import sys
 
+from dialogue import load_plugin
 from dialogue.config import load_config
-from dialogue.plugins import load_plugin
 from dialogue_models.data.examples import read_examples
 from dialogue_plugins.understander import api
 

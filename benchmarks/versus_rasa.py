@@ -15,7 +15,7 @@ from pathlib import Path
 
 from measure import DIALOGUE, free_port, latency, over_rest, over_zeromq, started, throughput, timed
 
-from dialogue.endpoints import local_endpoint
+from dialogue.bot import local_endpoint
 
 ROOT = Path(__file__).parent.parent
 CONVERSATION = ["hello there", "I am very sad", "yes", "bye bye"]

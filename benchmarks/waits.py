@@ -22,7 +22,7 @@ from pathlib import Path
 
 from measure import DIALOGUE, latency, over_zeromq, started, throughput, timed
 
-from dialogue.endpoints import local_endpoint
+from dialogue.bot import local_endpoint
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "chat.toml"
 TEXTS = ["こんにちは", "今何時ですか", "what can you do for me", "thanks a lot"]

@@ -1,15 +1,17 @@
 """The names that `dialogue` exports: all that a plugin needs."""
 
-from dialogue.errors import UserError, require_extra
-from dialogue.hooks import hook
-from dialogue.settings import ConfigPath, Context, Settings
-from dialogue.text import fold, printable
-from dialogue.training import Figure, Report, Table, Workbench
-from dialogue.turn import (
+from dialogue.api.hooks import TURN_HOOKS, hook
+from dialogue.api.settings import ConfigPath, Context, Files, OneOrMany, Settings, listed
+from dialogue.api.training import Figure, Report, Table, Workbench
+from dialogue.api.values import (
     Catalog,
     Event,
     Exchange,
+    Expectation,
+    Json,
     Label,
+    Option,
+    Outcome,
     Response,
     Slot,
     Timer,
@@ -17,15 +19,36 @@ from dialogue.turn import (
     Turn,
     Understanding,
 )
+from dialogue.errors import UserError, describe, require_extra, suggestion
+from dialogue.hosting.loader import (
+    Plugin,
+    import_file,
+    installed_plugins,
+    load_plugin,
+    local_plugins,
+)
+from dialogue.language import guess_language
+from dialogue.runtime.threads import in_thread
+from dialogue.text import fold, printable
+from dialogue.turn.local import LocalPipeline
 
 __all__ = [
+    "TURN_HOOKS",
     "Catalog",
     "ConfigPath",
     "Context",
     "Event",
     "Exchange",
+    "Expectation",
     "Figure",
+    "Files",
+    "Json",
     "Label",
+    "LocalPipeline",
+    "OneOrMany",
+    "Option",
+    "Outcome",
+    "Plugin",
     "Report",
     "Response",
     "Settings",
@@ -37,8 +60,17 @@ __all__ = [
     "Understanding",
     "UserError",
     "Workbench",
+    "describe",
     "fold",
+    "guess_language",
     "hook",
+    "import_file",
+    "in_thread",
+    "installed_plugins",
+    "listed",
+    "load_plugin",
+    "local_plugins",
     "printable",
     "require_extra",
+    "suggestion",
 ]

@@ -1,45 +1,61 @@
 """A running bot: its sockets, plugins and store, from start-up through reloads to shutdown."""
 
 import asyncio
+import inspect
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import structlog
 import zmq
 
+from dialogue.api.values import Catalog, Json
 from dialogue.config import Config, load_config
-from dialogue.crew import Crew
-from dialogue.curve import Gate, open_gate
-from dialogue.dispatcher import Dispatcher
-from dialogue.endpoints import (
+from dialogue.errors import UserError, describe
+from dialogue.hosting.dispatcher import Dispatcher
+from dialogue.hosting.loader import Plugin
+from dialogue.hosting.plugin_set import PluginSet
+from dialogue.hosting.supervisor import INLINE_ENDPOINT, Bus
+from dialogue.messages import Refusal
+from dialogue.runtime.heap import collect
+from dialogue.runtime.logs import configure_logs
+from dialogue.server.rate_limit import Rate
+from dialogue.server.router import Server
+from dialogue.store import Store, StoreError, open_store
+from dialogue.turn.runner import TurnRunner
+from dialogue.wire.curve import Gate, open_gate
+from dialogue.wire.endpoints import (
     exclusive,
     is_ipc,
     is_local,
+    is_loopback,
     listen,
     local_endpoint,
     make_state_folder,
 )
-from dialogue.errors import UserError
-from dialogue.logs import configure_logs
-from dialogue.loop import Loop
-from dialogue.memory import collect
-from dialogue.messages import Refusal
-from dialogue.plugins import Plugin, load_plugin
-from dialogue.server import Server
-from dialogue.store import Store, StoreError
-from dialogue.supervisor import INLINE_ENDPOINT, Bus
-from dialogue.turn import Json
+
+__all__ = ["SHUTDOWN_TIMEOUT", "Bot", "Rate", "Status", "is_loopback", "local_endpoint"]
 
 log = structlog.get_logger()
 
 TICK = 0.2
 """Seconds between looks at the store's timers, which other bots may have set."""
 SHUTDOWN_TIMEOUT = 30.0
+"""Seconds for which a bot that is stopping waits for its turns."""
 _EXPIRY_INTERVAL = 600.0
+
+
+class Status(NamedTuple):
+    pending: int
+    """Turns waiting or running."""
+    undelivered: int
+    """Answers whose client was gone."""
+    hosts: dict[str, int]
+    """By plugin, how many hosts are up."""
+    restarts: dict[str, int]
 
 
 class Bot:
@@ -47,7 +63,7 @@ class Bot:
 
     endpoint: str
     """The private socket in the state folder. `bind` adds another."""
-    crew: Crew
+    plugins: PluginSet
     server: Server
     store: Store
 
@@ -60,7 +76,7 @@ class Bot:
         clock: Callable[[], float] = time.time,
         scratch: bool = False,
     ) -> None:
-        """With `scratch`, sessions go to a temporary SQLite store whatever the config says."""
+        """With `scratch`, sessions go to a temporary SQLite store, and no channel is opened."""
         self.config = config
         self.state = (state or config.state).absolute()
         self.bind = bind
@@ -72,8 +88,31 @@ class Bot:
     @property
     def ready(self) -> bool:
         """Whether a turn would find its store, and a host for every plugin."""
-        hosted = all(pool.links for pool in self.crew.pools.values())
-        return hosted and self.store_works and not self.server.closing
+        return not self.plugins.unhosted and self.store_works and not self.server.closing
+
+    @property
+    def catalog(self) -> Catalog:
+        """What the running plugins offer."""
+        return self.plugins.catalog
+
+    def status(self) -> Status:
+        """Figures for monitoring."""
+        pools = self.plugins.pools
+        return Status(
+            self.server.queues.pending,
+            self.server.undelivered,
+            {name: len(pool.links) for name, pool in pools.items()},
+            {name: pool.restarts for name, pool in pools.items()},
+        )
+
+    @contextmanager
+    def observing(self, observer: Callable[[dict[str, Any]], None]) -> Iterator[None]:
+        """Have it called with every answer that the bot sends, as a map."""
+        self.server.listeners.append(observer)
+        try:
+            yield
+        finally:
+            self.server.listeners.remove(observer)
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
@@ -88,24 +127,24 @@ class Bot:
         """Read the config, flows and models again. On `UserError` the old ones keep running."""
         async with self._reloading:
             config = load_config(self.config.path)
-            crew = Crew(self._bus, config, self.crew)
-            await crew.start()
-            old, self.config = self.crew, config
-            self.crew = self._loop.crew = crew
-            self._loop.ahead.close()
+            plugins = PluginSet(self._bus, config, self.plugins)
+            await plugins.start()
+            old, self.config = self.plugins, config
+            self.plugins = self._runner.plugins = plugins
+            self._runner.partials.close()
             await old.stop()
             del old
             collect()
             log.info("reloaded")
 
     async def session_state(self, session: str) -> Json:
+        """The state that the session has stored."""
         async with self.store.hold(session) as held:
             return (await held.load()).state
 
     async def fire_timers(self) -> None:
         """Run the timers that are due by the clock now, without waiting for the next look."""
-        for _ in range(2):  # A look that was under way may have read the clock too early.
-            await self.server.queues.drain(await self._wake_sessions())
+        await self.server.queues.drain(await self._wake_sessions())
 
     async def _start(self, stack: AsyncExitStack) -> None:
         config = self.config
@@ -132,16 +171,36 @@ class Bot:
         stack.enter_context(
             listen(context, [INLINE_ENDPOINT, self._bus.endpoint], dispatcher.receive)
         )
-        self.crew = Crew(self._bus, config)
-        await self.crew.start()
-        stack.push_async_callback(lambda: self.crew.stop())  # Whichever crew there is by then.
-        plugins = [] if self._scratch else self.crew.inline_plugins
+        self.plugins = PluginSet(self._bus, config)
+        await self.plugins.start()
+        stack.push_async_callback(lambda: self.plugins.stop())  # Whichever set there is by then.
+        plugins = [] if self._scratch else self.plugins.inline_plugins
         self.store = await open_store(config, self.state, plugins)
         stack.push_async_callback(self.store.close)
-        self._loop = Loop(self.crew, self.store, self._clock)
-        self.server = Server(self._loop)
+        self._runner = TurnRunner(self.plugins, self.store, self._clock)
+        self.server = Server(self._runner)
         self._listen(stack, context, gate)
         stack.push_async_callback(self._finish_turns, asyncio.create_task(self._tick()))
+        for plugin in plugins:
+            if "channel" in plugin.hooks:
+                await stack.enter_async_context(self._open_channel(plugin))
+
+    @asynccontextmanager
+    async def _open_channel(self, plugin: Plugin) -> AsyncIterator[None]:
+        run = plugin.bind("channel", {"bot": self})
+        if not inspect.isasyncgenfunction(run.func):
+            raise UserError(
+                f"Plugin `{plugin.name}`: `channel` must be `async def`, and yield once."
+            )
+        async with AsyncExitStack() as stack:
+            try:
+                await stack.enter_async_context(asynccontextmanager(run)())
+            except UserError:
+                raise
+            except Exception as error:
+                cause = f"{describe(error)}: {error}"
+                raise UserError(f"Plugin `{plugin.name}` failed to start: {cause}") from error
+            yield
 
     def _listen(
         self, stack: AsyncExitStack, context: zmq.Context[zmq.Socket[bytes]], gate: Gate | None
@@ -154,22 +213,23 @@ class Bot:
         if self.bind and self.bind != self.endpoint:
             guard = None
             if gate and not is_ipc(self.bind):
-                guard = gate.guard("clients", lambda key: key in self.crew.client_keys)
+                guard = gate.guard("clients", lambda key: key in self.plugins.client_keys)
             channel = stack.enter_context(listen(context, [self.bind], receive, guard, fair=True))
             self.bind = channel.socket.get_string(zmq.LAST_ENDPOINT)
         if endpoint := self.config.plugin_bind:
             guard = None
             if gate and not is_ipc(endpoint):
                 guard = gate.guard(
-                    "plugins", lambda key: any(key in keys for keys in self.crew.host_keys.values())
+                    "plugins",
+                    lambda key: any(key in keys for keys in self.plugins.host_keys.values()),
                 )
             stack.enter_context(listen(context, [endpoint], dispatcher.receive, guard))
-            dispatcher.admit_remote = lambda link: self.crew.admit_remote(link)
+            dispatcher.admit_remote = lambda link: self.plugins.admit_remote(link)
 
     async def _finish_turns(self, ticker: asyncio.Task[None]) -> None:
         self.server.closing = True
         ticker.cancel()
-        self._loop.ahead.close()
+        self._runner.partials.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(self.server.queues.drain(), SHUTDOWN_TIMEOUT)
         await self.server.queues.abort()
@@ -179,7 +239,7 @@ class Bot:
     async def _tick(self) -> None:
         next_expiry = 0.0
         while True:
-            self.crew.drop_lost_hosts()
+            self.plugins.drop_lost_hosts()
             try:
                 await self._wake_sessions()
                 if self.config.expire_after_days and time.monotonic() > next_expiry:
@@ -193,22 +253,11 @@ class Bot:
             await asyncio.sleep(TICK)
 
     async def _wake_sessions(self) -> list[str]:
-        now = self._clock()
+        now, subscribers = self._clock(), self._runner.timers.subscribers
         # A timer that another bot fired may be awaited by a subscriber of ours.
         mail = await self.store.undelivered(now - 30)
-        keys = await self.store.due(now) + [key for key in mail if key in self._loop.audience]
+        keys = await self.store.due(now) + [key for key in mail if key in subscribers]
         for key in keys:
             with suppress(Refusal):  # A full queue: the timer stays due until the next look.
                 self.server.queues.wake(key, self.config.limits)
         return keys
-
-
-async def open_store(config: Config, state: Path, plugins: list[Plugin]) -> Store:
-    """The store of the first of these plugins that offers one, or else SQLite."""
-    offering = (plugin for plugin in plugins if "session_store" in plugin.hooks)
-    plugin = next(offering, None) or load_plugin(config, "sqlite", state)
-    try:
-        store: Store = await plugin.call("session_store")
-    except StoreError as error:
-        raise UserError(f"Can't open the session store: {error}") from None
-    return store

@@ -3,17 +3,10 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack, get_args
 
-import msgpack
-import zmq
-from zmq.utils.monitor import parse_monitor_message
-
-from dialogue.channel import Channel
-from dialogue.dialling import dial
-from dialogue.errors import UserError
+from dialogue.api.values import Json
 from dialogue.messages import (
     MAX_MESSAGE,
     Ack,
@@ -21,12 +14,15 @@ from dialogue.messages import (
     Answer,
     Delta,
     Error,
+    Id,
     Parsed,
     Reply,
     Seen,
 )
-from dialogue.threads import wait_for
-from dialogue.turn import Json
+from dialogue.runtime.threads import wait_for
+from dialogue.wire.dealer import RawClient, pack_request
+
+__all__ = ["AsyncClient", "BotError", "Client", "Connection", "RawClient", "TurnOptions", "new_id"]
 
 A = TypeVar("A")
 
@@ -81,24 +77,19 @@ class AsyncClient:
         # Named here rather than by the bot, so that the session outlives a connection.
         self.session = session or new_id()
         self.endpoint = endpoint
-        self.connected = False
         self._timeout = timeout
         self._pending: dict[tuple[str, str], tuple[bytes, asyncio.Queue[Answer]]] = {}
         self._subscriptions: dict[str, bytes] = {}
-        self._pushes: asyncio.Queue[Reply | Error | Seen] = asyncio.Queue(_MOST_PUSHES)
-        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        socket.linger = 200
-        socket.sndhwm = 0
-        monitor = socket.get_monitor_socket(
-            zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED, f"inproc://{new_id()}"
+        self._pushes: asyncio.Queue[Reply | Error | Seen] = asyncio.Queue()
+        self._pushed: dict[tuple[str | None, Id | None], bool] = {}
+        """The latest timers' replies, and whether `next_push` has returned each."""
+        self._raw = RawClient(
+            endpoint, self._receive, on_connect=self._send_again, key=key, server_key=server_key
         )
-        self._monitor = Channel(monitor, self._connection_changed)
-        self._channel = Channel(socket, self._receive)
-        try:
-            dial(socket, endpoint, key, server_key)
-        except UserError:
-            self.close()
-            raise
+
+    @property
+    def connected(self) -> bool:
+        return self._raw.connected
 
     async def __aenter__(self) -> Self:
         return self
@@ -107,10 +98,7 @@ class AsyncClient:
         self.close()
 
     def close(self) -> None:
-        if not self._channel.closed:
-            self._channel.socket.disable_monitor()
-        self._channel.close()
-        self._monitor.close()
+        self._raw.close()
 
     async def say(self, text: str, **options: Unpack[TurnOptions]) -> Reply:
         """Raises `BotError`, or `TimeoutError`, after which the same `id` is safe to send again."""
@@ -130,14 +118,17 @@ class AsyncClient:
     ) -> Reply:
         return await self._ask(Reply, {"type": "event", "name": name, "data": data, **options})
 
-    async def parse(self, text: str, lang: str | None = None) -> Parsed:
-        """What the text means, with no turn run and nothing stored."""
-        return await self._ask(Parsed, {"type": "parse", "text": text, "lang": lang})
+    async def parse(
+        self, text: str, lang: str | None = None, *, session: str | None = None
+    ) -> Parsed:
+        """What the text would mean in the session, with no turn run and nothing stored."""
+        message = {"type": "parse", "text": text, "lang": lang, "session": session}
+        return await self._ask(Parsed, message)
 
     def partial(self, text: str, **options: Unpack[TurnOptions]) -> None:
         """Offer the hypothesis so far, or withdraw it with empty text. Never sent again."""
         message = {"type": "utterance", "final": False, "session": self.session, "text": text}
-        self._send(_pack(message | options))
+        self._raw.send(pack_request(message | options))
 
     async def cancel(self, delivered: int | None = None, *, session: str | None = None) -> None:
         await self._ask(Ack, {"type": "cancel", "delivered": delivered, "session": session})
@@ -147,12 +138,17 @@ class AsyncClient:
 
     async def subscribe(self, *, watch: bool = False, session: str | None = None) -> None:
         """Have the session's timers, and with `watch` other clients' turns, reach `next_push`."""
-        message = {"type": "subscribe", "watch": watch, "session": session or self.session}
+        session = session or self.session
+        message = {"type": "subscribe", "watch": watch, "confirm": True, "session": session}
         await self._ask(Ack, message)
-        self._subscriptions[session or self.session] = _pack(message)
+        self._subscriptions[session] = pack_request(message)
 
     async def next_push(self) -> Reply | Error | Seen:
-        return await self._pushes.get()
+        """The next timer's reply or `seen`. The bot keeps a reply until this has returned it."""
+        push = await self._pushes.get()
+        if not isinstance(push, Seen):
+            self._confirm(push)
+        return push
 
     async def _ask(self, expected: type[A], message: dict[str, Any]) -> A:
         answers = [answer async for answer in self._answers(message)]
@@ -165,13 +161,13 @@ class AsyncClient:
             raise ValueError(f"A turn with the id {address[1]} is already waiting for its answer.")
         for name in address:  # The bot couldn't echo a bad one, so its error would go astray.
             Ack(session=str(name))
-        payload = _pack(message | {"session": address[0], "id": address[1]})
+        payload = pack_request(message | {"session": address[0], "id": address[1]})
         answers: asyncio.Queue[Answer] = asyncio.Queue()
         if len(payload) > MAX_MESSAGE:
             raise BotError(Error(id=address[1], code="too_large", message="It is over 1 MiB."))
         self._pending[address] = payload, answers
         try:
-            self._send(payload)
+            self._raw.send(payload)
             while True:
                 answer = await self._next(answers)
                 if isinstance(answer, Error):
@@ -190,29 +186,32 @@ class AsyncClient:
             hint = "" if self.connected else " Is it running, and are the keys right?"
             raise TimeoutError(f"No answer from the bot at {self.endpoint}.{hint}") from None
 
-    def _send(self, payload: bytes) -> None:
-        if self.connected:
-            with suppress(ConnectionError):
-                self._channel.send([payload])
-
-    def _connection_changed(self, frames: list[bytes], _key: str) -> None:
-        self.connected = parse_monitor_message(frames)["event"] == zmq.EVENT_HANDSHAKE_SUCCEEDED
-        if self.connected:
-            self._channel.socket.poll(100, zmq.POLLOUT)  # The event comes just before the pipe.
+    def _send_again(self) -> None:
         for payload in (*self._subscriptions.values(), *(p for p, _ in self._pending.values())):
-            self._send(payload)
+            self._raw.send(payload)
 
-    def _receive(self, frames: list[bytes], _key: str) -> None:
-        fields = msgpack.unpackb(frames[-1])
+    def _receive(self, fields: dict[str, Any], _tag: bytes) -> None:
         if fields.get("type") not in _ANSWERS:
             return  # From a newer bot.
         answer = _ANSWERS[fields["type"]].model_validate(fields, extra="ignore")
-        if waiting := self._pending.get((answer.session, answer.id)):
+        address = answer.session, answer.id
+        if waiting := self._pending.get(address):
             waiting[1].put_nowait(answer)
-        elif isinstance(answer, Seen) or str(answer.id).startswith("timer:"):
-            if self._pushes.full():
-                self._pushes.get_nowait()
+        elif isinstance(answer, Seen):
+            if self._pushes.qsize() < _MOST_PUSHES:
+                self._pushes.put_nowait(answer)
+        elif self._pushed.get(address):  # The bot missed our confirmation.
+            self._confirm(answer)
+        elif str(answer.id).startswith("timer:") and address not in self._pushed:
+            self._pushed[address] = False
+            if len(self._pushed) > _MOST_PUSHES:
+                del self._pushed[next(iter(self._pushed))]
             self._pushes.put_nowait(answer)
+
+    def _confirm(self, answer: Reply | Error) -> None:
+        if (answer.session, answer.id) in self._pushed:
+            self._pushed[answer.session, answer.id] = True
+        self._raw.send({"type": "received", "session": answer.session, "id": answer.id})
 
 
 class Client:
@@ -246,8 +245,8 @@ class Client:
     def event(self, name: str, data: Json | None = None, **options: Unpack[TurnOptions]) -> Reply:
         return wait_for(self._client.event(name, data, **options))
 
-    def parse(self, text: str, lang: str | None = None) -> Parsed:
-        return wait_for(self._client.parse(text, lang))
+    def parse(self, text: str, lang: str | None = None, *, session: str | None = None) -> Parsed:
+        return wait_for(self._client.parse(text, lang, session=session))
 
     def partial(self, text: str, **options: Unpack[TurnOptions]) -> None:
         wait_for(_call(self._client.partial, text, **options))
@@ -267,8 +266,3 @@ class Client:
 
 async def _call(function: Any, *args: Any, **kwargs: Any) -> Any:
     return function(*args, **kwargs)
-
-
-def _pack(message: dict[str, Any]) -> bytes:
-    packed: bytes = msgpack.packb(message, default=Alternative.model_dump)
-    return packed

@@ -1,6 +1,5 @@
 """A bot's TOML config."""
 
-import difflib
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,11 +7,14 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
-from dialogue.errors import UserError
-from dialogue.settings import ConfigPath, Context, Settings
+from dialogue.api.settings import ConfigPath, Context, Settings
+from dialogue.errors import UserError, suggestion
+
+__all__ = ["Config", "Count", "load_config", "parse_config", "read_toml", "validated"]
 
 M = TypeVar("M", bound=BaseModel)
 Count = Annotated[int, Field(gt=0)]
+"""A setting that is a positive integer."""
 
 
 class PluginConfig(Settings):
@@ -49,6 +51,10 @@ class Fallback(Settings):
     """When the recogniser wasn't sure what it heard."""
     failed: dict[str, str] = {}
     """When a plugin failed and no other answered."""
+    unsaved: dict[str, str] = {}
+    """When a responder ran, but its reply or state was over a limit."""
+    late: dict[str, str] = {}
+    """After a timer's reply that comes over five minutes late. `{ago}` says how long."""
 
 
 class Limits(Settings):
@@ -100,12 +106,21 @@ class Config(Settings):
     plugin_bind: str | None = None
     """The endpoint that remote plugin hosts connect to."""
     keys: Keys | None = None
-    http: dict[str, Any] = {}
-    """Settings for `--http`, which checks them."""
     limits: Limits = Field(default_factory=Limits)
     log: Log = Field(default_factory=Log)
 
     _path: Path = PrivateAttr()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _http_is_a_plugin(cls, data: Any) -> Any:
+        """`[http]` is short for `[plugins.http]`."""
+        match data:
+            case {"http": _, "plugins": {"http": _}}:
+                raise ValueError("[http] and [plugins.http] are the same table; keep one")
+            case {"http": http, **rest} if isinstance(plugins := rest.get("plugins", {}), dict):
+                return rest | {"plugins": plugins | {"http": http}}
+        return data
 
     @model_validator(mode="after")
     def _remote_plugins_can_connect(self) -> Self:
@@ -127,11 +142,17 @@ class Config(Settings):
         """Where sessions and sockets live unless `--state` says otherwise."""
         return self.folder / ".dialogue" / self._path.stem
 
+    def with_plugin(self, name: str, **settings: Any) -> Self:
+        """This config with the plugin turned on, and these keys set in its table."""
+        table = self.plugins.get(name, PluginConfig()).model_copy(update=settings)
+        return self.model_copy(update={"plugins": self.plugins | {name: table}})
+
     def context(self, name: str, state: Path | None = None) -> Context:
-        return Context(name, tuple(self.languages), self.folder, state or self.state)
+        return Context(name, tuple(self.languages), self.folder, state or self.state, self)
 
 
 def load_config(path: Path | str) -> Config:
+    """Read and check a config file."""
     return parse_config(read_toml(Path(path)), Path(path))
 
 
@@ -143,6 +164,7 @@ def parse_config(data: dict[str, Any], path: Path) -> Config:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Read a file that a user wrote, or raise a `UserError` that says what is wrong with it."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -168,11 +190,6 @@ def validated(model: type[M], data: Any, path: Path, section: str = "") -> M:
                 cause = "unknown key" + suggestion(typed, sorted(known - {typed}))
             problems.append(f"{path}: {key}: {cause}" if key else f"{path}: {cause}")
         raise UserError("\n".join(problems)) from None
-
-
-def suggestion(typed: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(typed.lower(), known, n=1)
-    return f" (did you mean `{close[0]}`?)" if close else ""
 
 
 def _keys(annotation: Any, seen: set[type]) -> Iterator[str]:

@@ -1,10 +1,9 @@
 """Which of a bot's languages a text is in, judged by its script."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
-from dialogue.text import KANA, KANJI
+from dialogue.text import KANA, KANJI, normal
 
 _LATIN = "a-zà-öø-ɏḀ-ỿ"
 _CYRILLIC = "Ѐ-ӿ"
@@ -30,7 +29,7 @@ def guess_language(
     text: str, languages: Sequence[str], current: str | None = None
 ) -> tuple[str, list[str]]:
     """The likeliest language, and every one that the text could be in, `current` first."""
-    text = unicodedata.normalize("NFKC", text).lower()
+    text = normal(text)
     words = sum(not _SHARED_WORD.fullmatch(word) for word in _WORD.findall(text))
     evidence = {lang: _evidence(text, lang, words) for lang in languages}
     best = max(evidence.values())

@@ -2,12 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from dialogue.turn import Event, Json, Token, Understanding
+from dialogue.api.values import Event, Expectation, Json, Outcome, Token, Understanding
 
 PROTOCOL_VERSION = 1
 MAX_MESSAGE = 1 << 20
+"""Bytes in a message."""
+ALTERNATIVES_USED = 10
+"""How many of an utterance's hypotheses are understood."""
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 Id = Name | int
@@ -91,14 +94,23 @@ class Subscribe(Message):
     type: Literal["subscribe"] = "subscribe"
     watch: bool = False
     """Also ask for a `seen` copy of what other clients say and are told."""
+    confirm: bool = False
+    """Promise a `received` for each timer's reply. Until then, the reply is kept."""
+
+
+class Received(Message):
+    """The timer's reply with this `id` has reached the user. It gets no answer."""
+
+    type: Literal["received"] = "received"
 
 
 class Parse(Message):
-    """Ask what a text means, without running a turn or storing anything."""
+    """Ask what a text would mean in the session, without running a turn or storing anything."""
 
     type: Literal["parse"] = "parse"
     text: str
     lang: Annotated[str, Field(max_length=35)] | None = None
+    metadata: Json = {}
 
 
 class Parsed(Message):
@@ -116,11 +128,16 @@ class Reply(Message):
     lang: str
     source: str
     """The plugin that answered, or "fallback"."""
+    outcome: Outcome = "answered"
     understanding: Understanding
+    expects: Expectation | None = None
+    """What the bot is now waiting for."""
     speech: str | None = None
     data: Json | None = None
     event: str | None = None
     """The name of the event or timer's event that this answers."""
+    due: float | None = None
+    """In a timer's reply: when the timer was due, in seconds since the epoch."""
     errors: list[str] = []
     """Plugins that failed during the turn."""
     timings: dict[str, float] = {}
@@ -152,7 +169,7 @@ class Seen(Message):
     message: Annotated[Utterance | Reply | Error, Field(discriminator="type")]
 
 
-Request = Utterance | EventRequest | Cancel | Reset | Subscribe | Parse
+Request = Utterance | EventRequest | Cancel | Reset | Subscribe | Received | Parse
 Answer = Reply | Parsed | Delta | Ack | Error | Seen
 
 
@@ -168,5 +185,23 @@ class Refusal(Exception):
 
 
 def to_wire(message: Message) -> dict[str, Any]:
+    """The message as the map that is sent."""
     fields = message.model_dump()
     return {k: v for k, v in fields.items() if v is not None or k == "id"}
+
+
+def address(fields: dict[Any, Any]) -> tuple[str | None, Id | None]:
+    """Whichever of a faulty message's session and id are fit to echo."""
+
+    def fit(key: str) -> Any:
+        try:
+            return getattr(Message.model_validate({key: fields.get(key)}), key)
+        except ValidationError:
+            return None
+
+    return fit("session"), fit("id")
+
+
+def is_partial(fields: dict[Any, Any]) -> bool:
+    """A partial shares its final's id, so an error about it would pass for the final's answer."""
+    return fields.get("type") == "utterance" and fields.get("final") is False

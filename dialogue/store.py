@@ -1,78 +1,21 @@
-"""What the core needs from a session store."""
+"""Session stores: what one must do, and how to open a bot's."""
 
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager
-from typing import Any, NamedTuple, Protocol
+from pathlib import Path
 
-from dialogue.turn import Exchange, Json, Timer, Value
+from dialogue.api.store import HeldSession, Session, Store, StoreError, TurnRecord, split_key
+from dialogue.config import Config
+from dialogue.errors import UserError
+from dialogue.hosting.loader import Plugin, load_plugin
 
-
-class StoreError(Exception):
-    """The store can't be read or written just now. The message says why."""
-
-
-class Session(Value):
-    lang: str | None = None
-    state: Json = {}
-    history: list[Exchange] = []
-    timers: list[Timer] = []
-    last_seen: float | None = None
-    """When a client last ran a turn."""
-    last_reply: str | None = None
-    """The id of the turn that `history` ends with."""
-    outbox: list[Json] = []
-    """Answers to timers that no subscriber has been sent yet."""
+__all__ = ["HeldSession", "Session", "Store", "StoreError", "TurnRecord", "open_store", "split_key"]
 
 
-class TurnRecord(NamedTuple):
-    id: str
-    at: float
-    request: str
-    """The utterance's text, or the event as JSON."""
-    answer: dict[str, Any] | None = None
-    """The `reply` or `error` message; None until the turn finishes."""
-    delivered: int | None = None
-    """How many code points of the reply reached the user, if not all."""
-
-
-class HeldSession(Protocol):
-    """One session, which no other bot can change until it is let go."""
-
-    async def load(self) -> Session: ...
-
-    async def find(self, id: str) -> TurnRecord | None: ...
-
-    async def begin(self, turn: TurnRecord) -> None:
-        """Durably note that a turn has started, so that a crash can't make it run twice."""
-
-    async def commit(self, session: Session, now: float, turn: TurnRecord | None = None) -> None:
-        """Save the session and the finished turn together, or neither."""
-
-    async def mark_delivered(self, id: str, length: int) -> None:
-        """Note how much of a turn's reply reached the user."""
-
-
-class Store(Protocol):
-    """Every method raises `StoreError` when it fails, and works again once the cause is gone."""
-
-    def hold(self, key: str) -> AbstractAsyncContextManager[HeldSession]: ...
-
-    async def due(self, now: float) -> list[str]:
-        """The sessions that have a timer due."""
-
-    async def undelivered(self, since: float) -> list[str]:
-        """The sessions changed since then whose outbox isn't empty."""
-
-    async def sessions(self) -> list[tuple[str, float, int]]:
-        """Every session's key, time of last change and number of turns, newest first."""
-
-    def turns(self, key: str) -> AsyncIterator[TurnRecord]:
-        """A session's finished turns, oldest first."""
-
-    async def delete(self, key: str) -> bool:
-        """Forget a session and its turns, and say whether it existed."""
-
-    async def expire(self, before: float) -> None:
-        """Forget turns older than this, and sessions unchanged since then that have no timer."""
-
-    async def close(self) -> None: ...
+async def open_store(config: Config, state: Path, plugins: list[Plugin]) -> Store:
+    """The store of the first of these plugins that offers one, or else SQLite."""
+    offering = (plugin for plugin in plugins if "session_store" in plugin.hooks)
+    plugin = next(offering, None) or load_plugin(config, "sqlite", state)
+    try:
+        store: Store = await plugin.call("session_store")
+    except StoreError as error:
+        raise UserError(f"Can't open the session store: {error}") from None
+    return store

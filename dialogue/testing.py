@@ -8,13 +8,15 @@ from typing import Any, Unpack
 
 import pytest
 
+from dialogue.api.values import Json
 from dialogue.bot import Bot
 from dialogue.client import Client, Connection, TurnOptions
 from dialogue.config import Config, Log, load_config, parse_config
-from dialogue.logs import configure_logs
 from dialogue.messages import Parsed, Reply
-from dialogue.threads import wait_for
-from dialogue.turn import Json
+from dialogue.runtime.logs import configure_logs
+from dialogue.runtime.threads import wait_for
+
+__all__ = ["RunningBot", "start_bot", "start_plugin"]
 
 
 class RunningBot:

@@ -4,11 +4,27 @@ import functools
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+__all__ = [
+    "KANA",
+    "KANJI",
+    "SENTENCE_END",
+    "Folded",
+    "fold",
+    "join_sentences",
+    "json_line",
+    "normal",
+    "printable",
+]
+
 KANA = "ぁ-ゖゝゞァ-ヺーヽヾㇰ-ㇿ"
+"""Hiragana and katakana, for a character class."""
 KANJI = "々〆〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+"""Kanji, for a character class."""
+SENTENCE_END = re.compile(r"[。！？]+[」』）]*|[.!?]+[\"'’”)]*\s|\n")
+"""Finds where a sentence ends, with the space after it."""
 _JAPANESE = re.compile(f"[{KANA}{KANJI}]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # JSON allows these raw, but terminals act on them and some readers split lines at them.
@@ -24,6 +40,11 @@ class Folded(NamedTuple):
     def span(self, start: int, end: int) -> tuple[int, int]:
         """The original offsets of the non-empty `text[start:end]`."""
         return self.starts[start], self.ends[end - 1]
+
+
+def normal(text: str) -> str:
+    """The text in normal width and lower case. Unlike `fold`, this keeps no offsets."""
+    return unicodedata.normalize("NFKC", text).lower()
 
 
 @functools.lru_cache(maxsize=1)  # A turn folds its text for several purposes.
@@ -58,7 +79,7 @@ def _fold_cluster(cluster: str, punctuation: bool) -> str:
     if not punctuation and cluster in "'’‘＇`｀´ʼ":
         return ""
     folded = ""
-    for character in unicodedata.normalize("NFKC", cluster).lower():
+    for character in normal(cluster):
         kind = unicodedata.category(character)
         if kind == "Cf" or "\ufe00" <= character <= "\ufe0f" or character >= "\U000e0100":
             continue  # Joiners and variation selectors.
@@ -77,6 +98,14 @@ def _clusters(text: str) -> Iterator[tuple[int, int]]:
         if not index or not (unicodedata.combining(character) or character in "ﾞﾟ")
     ]
     return zip(starts, [*starts[1:], len(text)], strict=False)
+
+
+def join_sentences(sentences: Iterable[str]) -> str:
+    """With a space between two, unless the first is Japanese or ends in one."""
+    text = ""
+    for sentence in filter(None, sentences):
+        text += sentence if not text or text[-1] in "。！？ \n" else f" {sentence}"
+    return text
 
 
 def printable(text: str) -> str:

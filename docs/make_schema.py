@@ -10,7 +10,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, TypeAdapter
 
-from dialogue import messages, turn
+from dialogue import messages
+from dialogue.api import values
 
 PATH = Path(__file__).with_name("protocol.schema.json")
 
@@ -33,7 +34,7 @@ def schema() -> dict[str, Any]:
         fields = definition["properties"]
         for field in fields.values():
             field.pop("title", None)
-        for field, text in field_docstrings(getattr(messages, name, None) or getattr(turn, name)):
+        for field, text in field_docstrings(getattr(messages, name, None) or getattr(values, name)):
             fields[field]["description"] = text
         if "type" in fields:
             del fields["type"]["default"]

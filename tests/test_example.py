@@ -12,8 +12,8 @@ from dialogue.config import load_config
 from dialogue_models.bundle import is_current
 from dialogue_models.data.examples import find_conflicts, read_examples
 from dialogue_models.understander.model import KIND
-from dialogue_plugins.trainer.workshop import workshop
-from dialogue_plugins.understander.course import Course
+from dialogue_plugins.trainer.setup import training_setup
+from dialogue_plugins.understander.training_job import TrainingJob
 from tests.bots import dialogue
 
 CONFIG = Path(__file__).parents[1] / "examples" / "chat.toml"
@@ -63,9 +63,9 @@ def test_held_out_rows_are_not_trained_on(training_rows, held_out):
 
 def test_committed_understander_was_trained_on_the_committed_data():
     config = load_config(CONFIG)
-    with workshop(config) as (plugins, bench):
+    with training_setup(config) as (plugins, bench):
         [understander] = [plugin.instance for plugin in plugins if plugin.name == "understander"]
-        course = Course(understander.settings, understander.context, bench)
+        course = TrainingJob(understander.settings, understander.context, bench)
     digest = course.digest(course.recipe)
     assert is_current(understander.settings.model, KIND, data_digest=digest), "run `dialogue train`"
 

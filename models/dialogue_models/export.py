@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-import dialogue_models.runtime  # noqa: F401  (turns telemetry off before the quantiser loads)
+import dialogue_models.onnx_session  # noqa: F401  (turns telemetry off before the quantiser loads)
 
 # The name of each input or output, in order, and the names of its axes that vary.
 Axes = Mapping[str, Mapping[int, str]]

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialogue.codec import address, pack, parse_request, unpack_request
 from dialogue.config import Limits
-from dialogue.messages import Refusal, to_wire
+from dialogue.messages import Refusal, address, to_wire
+from dialogue.wire.codec import pack, parse_request, unpack_request
 from tests.puppet import nested
 
 

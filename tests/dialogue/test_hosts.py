@@ -119,11 +119,11 @@ def test_remote_hosts_serve_with_the_right_key_and_clients_keys_cant(start_bot, 
 
     impostor, *hosts = host("client.key_secret"), host("host.key_secret"), host("host.key_secret")
     try:
-        eventually(lambda: len(bot.bot.crew.pools["puppet"].links) == 2)
+        eventually(lambda: len(bot.bot.plugins.pools["puppet"].links) == 2)
         bot.reload()
         assert {bot.say("pid").text for _ in range(8)} == {str(host.pid) for host in hosts}
         hosts[0].kill()
-        eventually(lambda: len(bot.bot.crew.pools["puppet"].links) == 1)
+        eventually(lambda: len(bot.bot.plugins.pools["puppet"].links) == 1)
         assert {bot.say("pid").text for _ in range(4)} == {str(hosts[1].pid)}
     finally:
         for process in (impostor, *hosts):

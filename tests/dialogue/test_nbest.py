@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialogue import Label, Slot, Understanding, nbest
+from dialogue import Label, Slot, Understanding
 from dialogue.messages import Alternative, Utterance
+from dialogue.turn import nbest
 
 
 def means(intent, confidence=0.9, in_scope=True, **slots):

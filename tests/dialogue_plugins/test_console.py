@@ -7,7 +7,7 @@ import pexpect
 import pytest
 
 from dialogue.client import Client
-from dialogue.endpoints import local_endpoint
+from dialogue.wire.endpoints import local_endpoint
 from tests.bots import PATIENCE, dialogue, puppet_config
 
 UP, LEFT, BACKSPACE = "\x1b[A", "\x1b[D", "\x7f"

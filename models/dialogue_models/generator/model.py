@@ -20,7 +20,7 @@ from dialogue_models.generator.vocabulary import (
     Words,
     namesakes,
 )
-from dialogue_models.runtime import open_session
+from dialogue_models.onnx_session import open_session
 
 Floats = NDArray[np.float32]
 

@@ -16,7 +16,7 @@ from dialogue_models.generator.network import Seq2Seq
 from dialogue_models.generator.pairs import Ids, Lessons, Pairs
 from dialogue_models.generator.recipe import Recipe
 from dialogue_models.generator.vocabulary import PAD
-from dialogue_models.processor import has_bfloat16
+from dialogue_models.hardware import has_bfloat16
 
 Progress = Callable[[int, int, str], None]
 """Takes the steps done, the steps in all, and a note."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dialogue_models.runtime import open_session
+from dialogue_models.onnx_session import open_session
 from dialogue_models.understander.arrays import Array, Floats, unit_length
 from dialogue_models.understander.lexicon import Meaning
 from dialogue_models.understander.rows import Words

@@ -9,7 +9,7 @@ import numpy as np
 from dialogue_models.bundle import open_bundle
 from dialogue_models.data.markup import Span
 from dialogue_models.errors import ModelError
-from dialogue_models.runtime import Session, open_session
+from dialogue_models.onnx_session import Session, open_session
 from dialogue_models.understander.arrays import Array, Floats, to_strings, unpack
 from dialogue_models.understander.encoder import Encoder
 from dialogue_models.understander.features import Vocabulary, encode_units

@@ -11,9 +11,9 @@ from dialogue import UserError, printable
 from dialogue.client import AsyncClient, BotError, new_id
 from dialogue.messages import Error, Reply, Seen, to_wire
 from dialogue.text import json_line
-from dialogue_plugins.asr.heard import NOTHING, Heard, note
-from dialogue_plugins.asr.speech import RecogniserError
-from dialogue_plugins.asr.voice import Voice
+from dialogue_plugins.asr.hypothesis import NOTHING, Hypothesis, note
+from dialogue_plugins.asr.recogniser import RecogniserError
+from dialogue_plugins.asr.speaker import Voice
 
 _RETRY = 0.5
 
@@ -52,7 +52,7 @@ class Bridge:
                 task.cancel()
             await asyncio.wait(tasks)
 
-    async def follow(self, hypotheses: AsyncIterator[Heard]) -> None:
+    async def follow(self, hypotheses: AsyncIterator[Hypothesis]) -> None:
         """Take the output of a recogniser that has its own microphone."""
         id, echo = None, False
         async for heard in hypotheses:
@@ -73,7 +73,7 @@ class Bridge:
             await self._jobs.put(partial(self._send, id, NOTHING))
             self.voice.user_stopped()
 
-    async def recognise(self, hypotheses: AsyncIterator[Heard]) -> None:
+    async def recognise(self, hypotheses: AsyncIterator[Hypothesis]) -> None:
         """Queue the recognition of an utterance that has just begun."""
 
         async def job() -> None:
@@ -99,7 +99,7 @@ class Bridge:
         if reply is self._latest:  # The bot can shorten only its latest reply.
             await self._insist(partial(self.client.cancel, delivered=said))
 
-    async def _send(self, id: str, heard: Heard) -> None:
+    async def _send(self, id: str, heard: Hypothesis) -> None:
         text = heard.text.strip()
         lang = self.lang or (heard.lang and heard.lang[:35])
         if not all(map(_is_text, (text, *(other.text for other in heard.alternatives)))):

@@ -14,18 +14,18 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from dialogue import UserError, require_extra
+from dialogue.bot import local_endpoint
 from dialogue.client import AsyncClient
 from dialogue.config import load_config
-from dialogue.endpoints import local_endpoint
 from dialogue_plugins.asr import julius as julius_format
 from dialogue_plugins.asr import streams
 from dialogue_plugins.asr import vosk as vosk_format
 from dialogue_plugins.asr.bridge import Bridge
-from dialogue_plugins.asr.heard import note
-from dialogue_plugins.asr.speech import Recogniser
-from dialogue_plugins.asr.voice import Voice
+from dialogue_plugins.asr.hypothesis import note
+from dialogue_plugins.asr.recogniser import Recogniser
+from dialogue_plugins.asr.speaker import Voice
 from dialogue_plugins.asr.wyoming import Wyoming
-from dialogue_plugins.options import check_session, command_group
+from dialogue_plugins.commands.options import check_session, command_group
 
 app = command_group("Connect a speech recogniser to a running bot.")
 

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from xml.sax.saxutils import unescape
 
 from dialogue.messages import Alternative
-from dialogue_plugins.asr.heard import NOTHING, STARTED, Heard, best_of, note, respace
+from dialogue_plugins.asr.hypothesis import NOTHING, STARTED, Hypothesis, best_of, note, respace
 from dialogue_plugins.asr.streams import LIMIT, Address, Chunks, lines, received
 
 _TAG = re.compile(r'<(/?[A-Z]+)((?: +[A-Z]+="[^"]*")*) */?>')
@@ -20,7 +20,7 @@ Attributes = dict[str, str]
 Tag = tuple[str, Attributes]
 
 
-async def from_server(server: Address, encoding: str) -> AsyncIterator[Heard]:
+async def from_server(server: Address, encoding: str) -> AsyncIterator[Hypothesis]:
     """Never ends: Julius may start late, or stop and start again."""
     waiting = False
     while True:
@@ -38,7 +38,7 @@ async def from_server(server: Address, encoding: str) -> AsyncIterator[Heard]:
         await asyncio.sleep(0.5)
 
 
-async def hypotheses(chunks: Chunks, encoding: str) -> AsyncIterator[Heard]:
+async def hypotheses(chunks: Chunks, encoding: str) -> AsyncIterator[Hypothesis]:
     recogniser = None
     async for (name, attributes), *inner in _messages(chunks, encoding):
         # Several recognisers in one Julius each report the same speech, which must act once.
@@ -77,7 +77,7 @@ async def _messages(chunks: Chunks, encoding: str) -> AsyncIterator[list[Tag]]:
                 )
 
 
-def _result(tags: list[Tag]) -> Heard:
+def _result(tags: list[Tag]) -> Hypothesis:
     sentences: list[tuple[Attributes, list[Attributes]]] = []
     for name, attributes in tags:
         silent = any(attributes.get(key) in _SILENCES for key in ("WORD", "CLASSID", "PHONE"))
@@ -87,7 +87,7 @@ def _result(tags: list[Tag]) -> Heard:
             sentences[-1][1].append(attributes)
     ranked = [sentence for sentence in sentences if "RANK" in sentence[0]]
     if not ranked:
-        return Heard(_text(sentences[0][1]), final=False) if sentences else NOTHING
+        return Hypothesis(_text(sentences[0][1]), final=False) if sentences else NOTHING
     ranked.sort(key=lambda sentence: _number(sentence[0], "RANK") or 0)
     measures = [_number(word, "CM") for word in ranked[0][1] if word.get("WORD")]
     known = [measure for measure in measures if measure is not None and 0 <= measure <= 1]

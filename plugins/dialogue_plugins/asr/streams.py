@@ -7,9 +7,8 @@ import re
 from collections.abc import AsyncIterator
 from typing import NamedTuple, Self
 
-from dialogue import UserError
-from dialogue.threads import in_thread
-from dialogue_plugins.asr.heard import Heard, note
+from dialogue import UserError, in_thread
+from dialogue_plugins.asr.hypothesis import Hypothesis, note
 
 LIMIT = 1 << 18
 """The longest line or message that a bridge holds."""
@@ -85,6 +84,6 @@ async def _ending_in_newline(texts: AsyncIterator[str]) -> AsyncIterator[str]:
     yield "\n"
 
 
-async def plain_lines(chunks: Chunks, encoding: str) -> AsyncIterator[Heard]:
+async def plain_lines(chunks: Chunks, encoding: str) -> AsyncIterator[Hypothesis]:
     async for line in lines(chunks, encoding):
-        yield Heard(_DECORATION.sub("", line))
+        yield Hypothesis(_DECORATION.sub("", line))

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dialogue.messages import Alternative
-from dialogue_plugins.asr.heard import NOTHING, Heard, best_of, note, respace
+from dialogue_plugins.asr.hypothesis import NOTHING, Hypothesis, best_of, note, respace
 from dialogue_plugins.asr.streams import LIMIT, Chunks, decoded
 
 _OBJECT = re.compile(r'\{\s*(?:"|\Z)')
@@ -35,7 +35,7 @@ class _Result(_Hypothesis):
     alternatives: list[_Hypothesis] | None = None
 
 
-async def hypotheses(chunks: Chunks) -> AsyncIterator[Heard]:
+async def hypotheses(chunks: Chunks) -> AsyncIterator[Hypothesis]:
     async for fields in _objects(chunks):
         try:
             result = _Result.model_validate(fields)
@@ -45,7 +45,7 @@ async def hypotheses(chunks: Chunks) -> AsyncIterator[Heard]:
         if result.partial is not None:
             # Vosk answers every chunk of silence with an empty partial.
             text = _words(result.partial)
-            yield Heard(text, final=False) if text else NOTHING
+            yield Hypothesis(text, final=False) if text else NOTHING
         elif result.alternatives is not None:
             yield best_of(
                 [Alternative(text=_words(a.text), score=a.confidence) for a in result.alternatives]
@@ -53,7 +53,9 @@ async def hypotheses(chunks: Chunks) -> AsyncIterator[Heard]:
         # With a score it is one alternative out of a result that was cut short, not a final.
         elif result.text is not None and result.confidence is None:
             known = [min(max(w.conf, 0), 1) for w in result.result if w.conf is not None]
-            yield Heard(_words(result.text), confidence=sum(known) / len(known) if known else None)
+            yield Hypothesis(
+                _words(result.text), confidence=sum(known) / len(known) if known else None
+            )
 
 
 def _words(text: str | None) -> str:

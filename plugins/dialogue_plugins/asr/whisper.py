@@ -14,9 +14,9 @@ import torch
 
 from dialogue import UserError
 from dialogue.text import fold
-from dialogue_models.processor import has_bfloat16
-from dialogue_plugins.asr.heard import NOTHING, Heard, note
-from dialogue_plugins.asr.speech import RATE, Speech
+from dialogue_models.hardware import has_bfloat16
+from dialogue_plugins.asr.hypothesis import NOTHING, Hypothesis, note
+from dialogue_plugins.asr.recogniser import RATE, Speech
 
 # Whisper learnt from subtitles, and writes their closing lines over silence and noise.
 _MADE_UP = (
@@ -48,13 +48,13 @@ class Whisper:
         if not self._languages:
             raise UserError(f"The model {name} doesn't know {' or '.join(languages)}.")
 
-    async def __call__(self, speech: Speech) -> AsyncIterator[Heard]:
+    async def __call__(self, speech: Speech) -> AsyncIterator[Hypothesis]:
         pcm = b"".join([frame async for frame in speech])
         # Not a daemon thread: exiting while one is inside torch aborts the process.
         yield await asyncio.to_thread(self.transcribe, pcm)
 
     @torch.inference_mode()
-    def transcribe(self, pcm: bytes) -> Heard:
+    def transcribe(self, pcm: bytes) -> Hypothesis:
         config, samples = self._config, np.frombuffer(pcm, "<i2").astype(np.float32) / 32768
         features = self._processor(samples, sampling_rate=RATE, return_tensors="pt").input_features
         encoded = self._model.get_encoder()(features.to(self._model.dtype))
@@ -93,13 +93,13 @@ class Whisper:
                 break
         text = self._processor.decode(tokens, skip_special_tokens=True).replace("\ufffd", "")
         confidence = math.exp(log_probability / len(tokens))
-        heard = sift(Heard(text, lang=lang, confidence=confidence), no_speech, self._ignore)
+        heard = sift(Hypothesis(text, lang=lang, confidence=confidence), no_speech, self._ignore)
         if heard == NOTHING:
             note(f"Ignored as noise: {text.strip()[:100]}")
         return heard
 
 
-def sift(heard: Heard, no_speech: float, ignore: Sequence[str] = ()) -> Heard:
+def sift(heard: Hypothesis, no_speech: float, ignore: Sequence[str] = ()) -> Hypothesis:
     """Drop what nobody said. The thresholds are the ones that Whisper's authors use."""
     text = _SOUND_EFFECT.sub("", heard.text).strip()
     made_up = "|".join(re.escape(fold(phrase).text) for phrase in (*_MADE_UP, *ignore))

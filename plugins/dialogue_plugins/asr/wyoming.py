@@ -11,8 +11,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from dialogue_plugins.asr.heard import Heard
-from dialogue_plugins.asr.speech import LONGEST, RATE, RecogniserError, Speech
+from dialogue_plugins.asr.hypothesis import Hypothesis
+from dialogue_plugins.asr.recogniser import LONGEST, RATE, RecogniserError, Speech
 from dialogue_plugins.asr.streams import LIMIT, Address
 
 _FORMAT = {"rate": RATE, "width": 2, "channels": 1}
@@ -41,7 +41,7 @@ class Wyoming:
     """Seconds to keep trying a server that is down, since recognising twice does no harm."""
     timeout: float = LONGEST + 60
 
-    async def __call__(self, speech: Speech) -> AsyncIterator[Heard]:
+    async def __call__(self, speech: Speech) -> AsyncIterator[Hypothesis]:
         deadline = math.inf
         while True:
             try:
@@ -59,7 +59,7 @@ class Wyoming:
                 break
         raise RecogniserError(f"The Wyoming server at {self.server} {cause}")
 
-    async def _transcribe(self, speech: Speech) -> AsyncIterator[Heard]:
+    async def _transcribe(self, speech: Speech) -> AsyncIterator[Hypothesis]:
         # A connection for each utterance, because servers hang up after a transcript.
         reader, writer = await self.server.connect()
         sending = asyncio.create_task(self._send(speech, writer))
@@ -88,7 +88,7 @@ class Wyoming:
             await send("audio-stop", {})
 
 
-async def hypotheses(reader: asyncio.StreamReader, append: bool) -> AsyncIterator[Heard]:
+async def hypotheses(reader: asyncio.StreamReader, append: bool) -> AsyncIterator[Hypothesis]:
     """One utterance's partials and final. Raises `EOFError` or `ValueError` if there is none."""
     text, lang = "", None
     while True:
@@ -96,9 +96,9 @@ async def hypotheses(reader: asyncio.StreamReader, append: bool) -> AsyncIterato
         lang = data.language or lang
         if kind == "transcript-chunk":
             text = (text + data.text)[:LIMIT] if append else data.text
-            yield Heard(text, final=False, lang=lang)
+            yield Hypothesis(text, final=False, lang=lang)
         elif kind == "transcript":
-            yield Heard(data.text, lang=lang)
+            yield Hypothesis(data.text, lang=lang)
             return
         elif kind == "error":
             raise ValueError(f"reported an error: {data.text[:200]}")

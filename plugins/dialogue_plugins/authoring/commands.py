@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from dialogue.text import json_line, printable
-from dialogue_plugins.options import command_group
+from dialogue_plugins.commands.options import command_group
 
 app = command_group("List, scaffold and check plugins.")
 

@@ -4,12 +4,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dialogue import UserError
-from dialogue.config import Config, load_config, parse_config, suggestion
-from dialogue.hooks import TURN_HOOKS
-from dialogue.plugins import Plugin, describe, installed_plugins, load_plugin
+from dialogue import (
+    TURN_HOOKS,
+    Plugin,
+    UserError,
+    describe,
+    installed_plugins,
+    load_plugin,
+    suggestion,
+)
+from dialogue.config import Config, load_config, parse_config
 from dialogue_models.understander.sharing import find_strategy, resolve
-from dialogue_plugins.authoring.trial import Outcome, play
+from dialogue_plugins.authoring.odd_turns import Outcome, play
 
 _HOSTING = ("where", "replicas", "keys")
 

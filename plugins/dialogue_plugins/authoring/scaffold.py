@@ -5,8 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from dialogue import UserError
-from dialogue.plugins import installed_plugins
+from dialogue import UserError, installed_plugins
 
 _TARGETS = {
     "pyproject.toml.in": "pyproject.toml",

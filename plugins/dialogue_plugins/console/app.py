@@ -11,10 +11,9 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.shortcuts import CompleteStyle
 
-from dialogue import UserError, printable
+from dialogue import UserError, printable, suggestion
 from dialogue.bot import Bot
 from dialogue.client import AsyncClient, BotError
-from dialogue.config import suggestion
 from dialogue.messages import Delta, Error, Reply, Seen, Utterance
 from dialogue_plugins.console import teach
 from dialogue_plugins.console.view import View
@@ -62,7 +61,7 @@ class Console:
                     await self._client.cancel()
 
     async def _read(self) -> str:
-        labels = self._bot.crew.catalog.labels
+        labels = self._bot.catalog.labels
         choices = {*labels.get("intent", ()), *(f"{t}={n}" for t in labels for n in labels[t])}
         completer = NestedCompleter.from_nested_dict(dict.fromkeys(_NAMES) | {"/correct": choices})
         try:

@@ -3,11 +3,10 @@
 import sys
 from typing import BinaryIO
 
-from dialogue import printable
+from dialogue import in_thread, printable
 from dialogue.client import AsyncClient, BotError
 from dialogue.messages import MAX_MESSAGE, Error, Reply, to_wire
 from dialogue.text import json_line
-from dialogue.threads import in_thread
 
 
 async def answer_lines(endpoint: str, session: str, out: BinaryIO, as_json: bool) -> None:

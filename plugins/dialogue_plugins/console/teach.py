@@ -6,16 +6,15 @@ import sys
 import time
 from pathlib import Path
 
-from dialogue import UserError
+from dialogue import UserError, suggestion
 from dialogue.bot import Bot
-from dialogue.config import suggestion
 from dialogue.messages import Reply
 from dialogue.text import json_line
 
 
 def correct(bot: Bot, text: str, reply: Reply, typed: str) -> Path:
     """Add the utterance to the training data with the labels typed, as `LABEL` or `TASK=LABEL`."""
-    table, tasks = bot.config.plugins.get("understander"), bot.crew.catalog.labels
+    table, tasks = bot.config.plugins.get("understander"), bot.catalog.labels
     if table is None or not tasks:
         raise UserError("This bot has no understander to teach.")
     try:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dialogue import UserError
-from dialogue_plugins.options import ConfigFile
+from dialogue_plugins.commands.options import ConfigFile
 
 
 def test(
@@ -22,7 +22,7 @@ def test(
     from rich.console import Console
 
     from dialogue.config import load_config
-    from dialogue.logs import configure_logs
+    from dialogue.service import configure_logs
     from dialogue_plugins.conversation_tests.files import conversation_folders, read_conversation
     from dialogue_plugins.conversation_tests.player import play
     from dialogue_plugins.conversation_tests.report import show

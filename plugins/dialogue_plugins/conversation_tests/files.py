@@ -8,10 +8,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from dialogue import Settings
+from dialogue import OneOrMany, Settings
 from dialogue.config import read_toml, validated
 from dialogue.messages import Reply
-from dialogue.settings import OneOrMany
 
 Texts = Annotated[list[str], OneOrMany]
 

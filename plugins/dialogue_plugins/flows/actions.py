@@ -9,10 +9,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dialogue import Event, Response, Timer, Turn, UserError
-from dialogue.config import suggestion
-from dialogue.plugins import describe, import_file
-from dialogue.threads import in_thread
+from dialogue import (
+    Event,
+    Response,
+    Timer,
+    Turn,
+    UserError,
+    describe,
+    import_file,
+    in_thread,
+    suggestion,
+)
 
 
 @dataclass

@@ -4,8 +4,8 @@ import datetime
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dialogue_plugins.flows.values.dates import MONTHS, WEEKDAYS, YOUBI
-from dialogue_plugins.flows.values.numerals import plain
+from dialogue_plugins.entities.dates import MONTHS, WEEKDAYS, YOUBI
+from dialogue_plugins.entities.numerals import plain
 
 _UNITS = [(86400, "day", "日"), (3600, "hour", "時間"), (60, "minute", "分"), (1, "second", "秒")]
 

@@ -2,12 +2,11 @@
 
 import structlog
 
-from dialogue import Catalog, Context, Response, Turn, hook
-from dialogue.plugins import describe
+from dialogue import Catalog, Context, Response, Turn, describe, hook
 from dialogue_plugins.flows.actions import ActionFailed
-from dialogue_plugins.flows.book import Book
-from dialogue_plugins.flows.rules import answer
-from dialogue_plugins.flows.scene import Scene
+from dialogue_plugins.flows.definition.flow_set import FlowSet
+from dialogue_plugins.flows.policy import answer
+from dialogue_plugins.flows.reply_builder import ReplyBuilder
 from dialogue_plugins.flows.settings import FlowsSettings
 
 log = structlog.get_logger()
@@ -22,7 +21,7 @@ class FlowsPlugin:
 
     @hook
     def start(self, catalog: Catalog) -> None:
-        self._book = Book(self._settings, self._context.languages, catalog)
+        self._book = FlowSet(self._settings, self._context.languages, catalog)
 
     @hook
     async def respond(self, turn: Turn) -> Response | None:
@@ -32,5 +31,5 @@ class FlowsPlugin:
             problem = str(error) if isinstance(error, ActionFailed) else describe(error)
             detail = str(error.__cause__ or error)
             log.warning("flow failed", plugin=self._context.name, problem=problem, detail=detail)
-            apology = Scene(self._book, turn).render(self._book.phrases["failed"])
+            apology = ReplyBuilder(self._book, turn).render(self._book.phrases["failed"])
             return Response(text=apology, errors=[problem])

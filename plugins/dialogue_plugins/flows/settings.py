@@ -5,8 +5,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from dialogue import ConfigPath, Settings
-from dialogue.settings import Files
+from dialogue import ConfigPath, Files, Settings
 
 
 class Answers(Settings):

@@ -9,8 +9,7 @@ from jinja2 import TemplateSyntaxError, Undefined, nodes, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from dialogue import UserError, fold
-from dialogue.config import suggestion
+from dialogue import UserError, fold, suggestion
 from dialogue_plugins.flows.formats import FORMATS
 
 _MARKUP = re.compile(r"\{[{%#]")

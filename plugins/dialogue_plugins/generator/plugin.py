@@ -6,8 +6,8 @@ from dialogue_models.generator.blocklist import BlockList, read_blocklist
 from dialogue_models.generator.model import KIND, Generator
 from dialogue_models.generator.recipe import Recipe
 from dialogue_models.generator.replies import Replier
-from dialogue_plugins.generator.course import Course, word_edges
 from dialogue_plugins.generator.settings import GeneratorSettings
+from dialogue_plugins.generator.training_job import TrainingJob, word_edges
 from dialogue_plugins.model_errors import as_user_errors
 
 
@@ -54,7 +54,7 @@ class GeneratorPlugin:
     def train(self, bench: Workbench) -> str:
         with as_user_errors():
             return "\n".join(
-                f"{lang}: {Course(lang, model, bench).train(f'{self.name} {lang}')}"
+                f"{lang}: {TrainingJob(lang, model, bench).train(f'{self.name} {lang}')}"
                 for lang, model in self.models.items()
             )
 
@@ -64,7 +64,7 @@ class GeneratorPlugin:
 
         with as_user_errors():
             reports = {
-                lang: report(Course(lang, model, bench), *self.load(lang))
+                lang: report(TrainingJob(lang, model, bench), *self.load(lang))
                 for lang, model in self.models.items()
             }
         metrics = {lang: one.metrics for lang, one in reports.items()}

@@ -5,7 +5,7 @@ from dialogue_models.bundle import Bundle
 from dialogue_models.generator import evaluation
 from dialogue_models.generator.pairs import Runs, sample_pairs, usable_runs
 from dialogue_models.generator.replies import Choice, Replier
-from dialogue_plugins.generator.course import Course
+from dialogue_plugins.generator.training_job import TrainingJob
 
 # Scores cover only short turns, so that they compare across recipes.
 _LONGEST_TURN = 60
@@ -16,20 +16,20 @@ _PROMPTS = {
 }
 
 
-def report(course: Course, bundle: Bundle, replier: Replier) -> Report:
+def report(training: TrainingJob, bundle: Bundle, replier: Replier) -> Report:
     """Fresh scores if there are held-out conversations here, else those that the bundle holds."""
-    settings, lang = course.settings, course.lang
+    settings, lang = training.settings, training.lang
     if settings.test:
-        method, held_out = "test files", course.read(settings.test)
+        method, held_out = "test files", training.read(settings.test)
     else:
-        method, held_out = "dev split", [] if course.absence() else course.splits()[1]
+        method, held_out = "dev split", [] if training.missing_data() else training.splits()[1]
     runs = usable_runs(held_out, _LONGEST_TURN) or usable_runs(held_out, 1000)
     if runs:
-        scores, prompts = _measure(course, replier, runs)
+        scores, prompts = _measure(training, replier, runs)
     else:
         method, scores = "dev split, as recorded in training", bundle.manifest["metrics"]
         prompts = _PROMPTS.get(lang, [])
-    samples = {prompt: replier.reply([prompt], course.cut) for prompt in prompts[:12]}
+    samples = {prompt: replier.reply([prompt], training.cut) for prompt in prompts[:12]}
     rows = [(name.replace("_", " "), round(value, 3)) for name, value in scores.items()]
     parts: list[Table | Figure] = [
         Table(f"{lang}: scores ({method})", ("measure", "value"), rows),
@@ -39,42 +39,44 @@ def report(course: Course, bundle: Bundle, replier: Replier) -> Report:
             [(prompt, one.text or f"({one.why_not})") for prompt, one in samples.items()],
         ),
     ]
-    if course.bench.plots:
-        parts += _figures(course, bundle, replier, samples)
+    if training.bench.plots:
+        parts += _figures(training, bundle, replier, samples)
     replies = [{"prompt": prompt, "reply": one.text} for prompt, one in samples.items()]
     return Report({"method": method, **scores, "samples": replies}, parts)
 
 
-def _measure(course: Course, replier: Replier, runs: Runs) -> tuple[dict[str, float], list[str]]:
-    model, cut, job = replier.model, course.cut, f"generator {course.lang}"
+def _measure(
+    training: TrainingJob, replier: Replier, runs: Runs
+) -> tuple[dict[str, float], list[str]]:
+    model, cut, job = replier.model, training.cut, f"generator {training.lang}"
     exchanges = sample_pairs(runs, 2000, model.recipe.context)
     pairs = [exchange[-2:] for exchange in exchanges]
-    course.bench.progress(job, 0, 3, "perplexity")
+    training.bench.progress(job, 0, 3, "perplexity")
     scores = evaluation.likelihoods(model, pairs, cut)
     if model.recipe.context:
         with_context = evaluation.likelihoods(model, exchanges, cut)
         scores |= {f"{name}_with_context": value for name, value in with_context.items()}
-    course.bench.progress(job, 1, 3, "picking prompts")
+    training.bench.progress(job, 1, 3, "picking prompts")
     scores["picks_true_prompt_among_10"] = evaluation.picks_true_prompt(model, pairs[:600], cut)
-    course.bench.progress(job, 2, 3, "replying")
+    training.bench.progress(job, 2, 3, "replying")
     prompts = list(dict.fromkeys(prompt for prompt, _ in pairs))[:300]
     scores |= evaluation.diversity([replier.reply([prompt], cut) for prompt in prompts])
-    course.bench.progress(job, 3, 3, "")
+    training.bench.progress(job, 3, 3, "")
     return scores, prompts
 
 
 def _figures(
-    course: Course, bundle: Bundle, replier: Replier, samples: dict[str, Choice]
+    training: TrainingJob, bundle: Bundle, replier: Replier, samples: dict[str, Choice]
 ) -> list[Figure]:
     require_extra("train", "matplotlib")
     from dialogue_models.generator.plots import heat_map, learning_curves
 
-    model, lang = replier.model, course.lang
+    model, lang = replier.model, training.lang
     figures = [Figure(f"{lang}: learning curve", learning_curves({lang: bundle.manifest["curve"]}))]
     answered = [(prompt, one.tokens) for prompt, one in samples.items() if one.text]
     if answered and model.recipe.attention != "none":
         prompt, reply = answered[0]
-        source = model.source_ids([prompt], course.cut)
+        source = model.source_ids([prompt], training.cut)
         read, written = ([model.vocabulary.piece(i) for i in ids] for ids in (source, reply))
         weights = evaluation.attention_weights(model, source, reply)
         figures.append(Figure(f"{lang}: attention", heat_map(read, written, weights)))

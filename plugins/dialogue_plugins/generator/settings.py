@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from dialogue import ConfigPath, Settings
-from dialogue.settings import Files
+from dialogue import ConfigPath, Files, Settings
 from dialogue_models.generator.recipe import PRESETS, Recipe
 from dialogue_models.generator.search import Search
 

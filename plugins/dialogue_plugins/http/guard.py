@@ -9,9 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from dialogue.endpoints import is_loopback
+from dialogue.bot import Rate, is_loopback
 from dialogue.messages import Refusal
-from dialogue.rate import Rate
 from dialogue_plugins.http.failures import failure
 from dialogue_plugins.http.settings import HttpSettings
 

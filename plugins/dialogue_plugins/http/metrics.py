@@ -49,28 +49,28 @@ class Metrics:
         for error in answer.get("errors", ()):
             # A responder words its own errors freely.
             name = error.partition(":")[0]
-            self._failures(name if name in self._bot.crew.pools else answer.get("source")).inc()
+            self._failures(name if name in self._bot.config.plugins else answer.get("source")).inc()
 
     def count_refusal(self, status: int) -> None:
         self._refusals(status).inc()
 
     def collect(self) -> Iterator[Metric]:
-        bot, server = self._bot, self._bot.server
+        bot, status = self._bot, self._bot.status()
         yield GaugeMetricFamily("dialogue_ready", "Whether the bot can answer in full.", bot.ready)
         yield GaugeMetricFamily(
-            "dialogue_pending_turns", "Turns waiting or running.", server.queues.pending
+            "dialogue_pending_turns", "Turns waiting or running.", status.pending
         )
         yield CounterMetricFamily(
-            "dialogue_undelivered", "Answers whose client was gone.", server.undelivered
+            "dialogue_undelivered", "Answers whose client was gone.", status.undelivered
         )
         yield GaugeMetricFamily("dialogue_websockets", "Open WebSockets.", len(self._websockets))
         hosts = GaugeMetricFamily("dialogue_plugin_hosts", "Hosts that are up.", labels=["plugin"])
         restarts = CounterMetricFamily(
             "dialogue_plugin_restarts", "Processes replaced since a reload.", labels=["plugin"]
         )
-        for name, pool in bot.crew.pools.items():
-            hosts.add_metric([name], len(pool.links))
-            restarts.add_metric([name], pool.restarts)
+        for name, count in status.hosts.items():
+            hosts.add_metric([name], count)
+            restarts.add_metric([name], status.restarts[name])
         yield from (hosts, restarts)
 
     def render(self) -> bytes:

@@ -8,11 +8,10 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-import msgpack
 import zmq
 from pydantic_core import from_json
 
-from dialogue.channel import Channel
+from dialogue.client import RawClient
 from dialogue.messages import Refusal
 
 Fields = dict[str, Any]
@@ -48,20 +47,15 @@ class Line:
         endpoint: str,
         receive: Callable[[bytes, Fields], None],
     ) -> None:
-        socket = context.socket(zmq.DEALER)
-        socket.linger = 100
-        socket.connect(endpoint)
-        self._channel = Channel(
-            socket, lambda frames, _key: receive(frames[0], msgpack.unpackb(frames[-1]))
-        )
-        self.close = self._channel.close
+        self._raw = RawClient(endpoint, lambda answer, tag: receive(tag, answer), context=context)
+        self.close = self._raw.close
 
     def send(self, tag: bytes, message: Fields) -> None:
         try:
-            payload = msgpack.packb(message)
+            sent = self._raw.send(message, tag)
         except OverflowError:
             raise Refusal("bad_message", "An integer must fit in 64 bits.") from None
-        if not self._channel.send([tag, payload]):
+        if not sent:
             raise Refusal("busy", "The bot has too many messages waiting.")
 
 

@@ -16,9 +16,8 @@ import structlog
 import uvicorn
 
 from dialogue import UserError
-from dialogue.bot import SHUTDOWN_TIMEOUT, Bot
+from dialogue.bot import SHUTDOWN_TIMEOUT, Bot, is_loopback
 from dialogue.config import Config, validated
-from dialogue.endpoints import is_loopback
 from dialogue_plugins.http.app import Site
 from dialogue_plugins.http.protocol import BoundedProtocol
 from dialogue_plugins.http.settings import TOKEN_VARIABLE, HttpSettings
@@ -36,8 +35,7 @@ async def serve_http(bot: Bot, address: str) -> AsyncIterator[str]:
         _allow_descriptors(settings.connections)
         site = Site(bot, settings, host)
         stack.callback(site.relay.close)
-        bot.server.listeners.append(site.metrics.count_answer)
-        stack.callback(bot.server.listeners.remove, site.metrics.count_answer)
+        stack.enter_context(bot.observing(site.metrics.count_answer))
         server = _Server(_uvicorn_config(site, settings))
         serving = asyncio.create_task(server.serve([listener]))
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -65,7 +63,7 @@ def _split(address: str) -> tuple[str, int]:
 
 
 def _settings(config: Config, host: str) -> HttpSettings:
-    table = dict(config.http)
+    table = dict(config.with_plugin("http").plugins["http"].model_extra or {})
     if token := os.environ.get(TOKEN_VARIABLE):
         table["token"] = token
     settings = validated(HttpSettings, table, config.path, "http")

@@ -32,6 +32,8 @@ def _token(text: str) -> str:
 
 
 class HttpSettings(Settings):
+    address: str | None = None
+    """HOST:PORT to serve on. `--http` sets it too."""
     token: Annotated[str, AfterValidator(_token)] | None = Field(default=None, repr=False)
     """The secret that clients must send. DIALOGUE_HTTP_TOKEN in the environment overrides it."""
     hosts: list[Annotated[str, AfterValidator(_host)]] = []

@@ -7,8 +7,7 @@ from contextlib import suppress
 from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from dialogue.codec import address, is_partial
-from dialogue.messages import Refusal
+from dialogue.messages import Refusal, address, is_partial
 from dialogue_plugins.http.guard import Guard
 from dialogue_plugins.http.relay import NAMESPACE, Fields, Relay, read_json, web_session
 

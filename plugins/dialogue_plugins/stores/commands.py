@@ -12,14 +12,11 @@ from typing import Annotated, Any
 
 import typer
 
-from dialogue import UserError, printable
-from dialogue.bot import open_store
+from dialogue import UserError, local_plugins, printable
 from dialogue.config import load_config
-from dialogue.peers import split_key
-from dialogue.plugins import local_plugins
-from dialogue.store import Store, StoreError, TurnRecord
+from dialogue.store import Store, StoreError, TurnRecord, open_store, split_key
 from dialogue.text import json_line
-from dialogue_plugins.options import ConfigFile, State, command_group
+from dialogue_plugins.commands.options import ConfigFile, State, command_group
 
 app = command_group("List, export and delete stored conversations.")
 Names = Annotated[list[str] | None, typer.Argument(help="Sessions, as `list` names them.")]

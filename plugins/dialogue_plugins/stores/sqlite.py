@@ -8,9 +8,8 @@ from contextlib import AbstractAsyncContextManager, closing, nullcontext, suppre
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from dialogue import Context, hook
+from dialogue import Context, hook, in_thread
 from dialogue.store import Store, StoreError
-from dialogue.threads import in_thread
 from dialogue_plugins.stores.sql import SqlStore, Statement
 
 T = TypeVar("T")

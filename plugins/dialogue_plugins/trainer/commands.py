@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dialogue.text import json_line
-from dialogue_plugins.options import AsJson, ConfigFile
+from dialogue_plugins.commands.options import AsJson, ConfigFile
 
 if TYPE_CHECKING:
-    from dialogue.plugins import Plugin
+    from dialogue import Plugin
 
 Only = Annotated[
     list[str] | None, typer.Option(metavar="PLUGIN", help="Just this plugin. Repeatable.")
@@ -51,7 +51,7 @@ def evaluate(
     """Score the trained models on their test files, or by cross-validation."""
     from dialogue import Table, UserError, printable
     from dialogue_plugins.trainer.display import print_table
-    from dialogue_plugins.trainer.page import html_page
+    from dialogue_plugins.trainer.html_report import html_page
 
     if html and not html.parent.is_dir():
         raise UserError(f"--html: there is no folder {html.parent}")
@@ -77,10 +77,13 @@ def evaluate(
 def _call_all(path: Path, hook: str, only: list[str] | None, **options: bool) -> dict[str, Any]:
     """The results, by name, of the plugins that had something to say."""
     from dialogue.config import load_config
-    from dialogue_plugins.trainer.workshop import workshop
+    from dialogue_plugins.trainer.setup import training_setup
 
     # Plugins' prints must not spoil --json.
-    with redirect_stdout(sys.stderr), workshop(load_config(path), **options) as (plugins, bench):
+    with (
+        redirect_stdout(sys.stderr),
+        training_setup(load_config(path), **options) as (plugins, bench),
+    ):
         results = {one.name: one.call_now(hook, bench=bench) for one in _chosen(plugins, only)}
     return {name: result for name, result in results.items() if result is not None}
 

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dialogue import Understanding, UserError
+from dialogue import LocalPipeline, Understanding, UserError, load_plugin
 from dialogue.config import Config, load_config, parse_config
-from dialogue.language import guess_language
-from dialogue.plugins import LocalTokenizer, load_plugin
 from dialogue_models.bundle import open_bundle
 from dialogue_models.understander.model import KIND
 from dialogue_plugins.model_errors import as_user_errors
-from dialogue_plugins.trainer.workshop import workshop
+from dialogue_plugins.trainer.setup import training_setup
 
 _NAME = "understander"
 
@@ -22,21 +20,16 @@ class Predictor:
         if _NAME not in plugins:
             raise UserError(f"{config.path} has no [plugins.{_NAME}] table.")
         self.languages = config.languages
-        self._tokenize = LocalTokenizer(list(plugins.values()))
-        self._understander = plugins[_NAME].instance
-        self.catalog = plugins[_NAME].call_now("start", catalog=self._tokenize.catalog)
+        tokenizers = [plugin for plugin in plugins.values() if "tokenize" in plugin.hooks]
+        self._pipeline = LocalPipeline([*tokenizers, plugins[_NAME]], understand=True)
+        self.catalog = self._pipeline.catalog
         """The model's `labels` by task, and its `slots`."""
 
     def predict(self, text: str, lang: str | None = None) -> Understanding:
         """Label one text, finding its language unless `lang` gives it."""
         if lang is not None and lang not in self.languages:
             raise UserError(f"The language {lang!r} isn't one of {', '.join(self.languages)}.")
-        guess, options = (lang, [lang]) if lang else guess_language(text, self.languages)
-        understanding: Understanding = self._understander.parse(  # type: ignore[attr-defined]
-            text, guess, self._tokenize(text, guess), options
-        )
-        understanding.lang = understanding.lang or guess
-        return understanding
+        return self._pipeline.understand(text, [lang] if lang else self.languages)
 
 
 def train(
@@ -47,7 +40,7 @@ def train(
 ) -> Predictor:
     """Train into the folder `model`, unless it is up to date. `settings` are the plugin's."""
     config = _config(languages, {"data": data, "model": model, **settings})
-    with workshop(config) as (plugins, bench):
+    with training_setup(config) as (plugins, bench):
         plugins[-1].call_now("train", bench=bench)
     return Predictor(config)
 

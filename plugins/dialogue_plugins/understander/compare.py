@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dialogue.text import json_line
-from dialogue_plugins.options import AsJson, ConfigFile
+from dialogue_plugins.commands.options import AsJson, ConfigFile
 
 if TYPE_CHECKING:
     from dialogue import Table
     from dialogue_models.understander.recipe import Recipe
-    from dialogue_plugins.understander.course import Course
+    from dialogue_plugins.understander.training_job import TrainingJob
 
 Scores = dict[str, dict[str, list[float]]]
 """By strategy, then by language and task: a percentage for each seed."""
@@ -40,26 +40,26 @@ def compare(
     from dialogue_models.understander.sharing import find_strategy
     from dialogue_plugins.model_errors import as_user_errors
     from dialogue_plugins.trainer.display import print_table
-    from dialogue_plugins.trainer.workshop import workshop
-    from dialogue_plugins.understander.course import Course
+    from dialogue_plugins.trainer.setup import training_setup
     from dialogue_plugins.understander.plugin import UnderstanderPlugin
+    from dialogue_plugins.understander.training_job import TrainingJob
 
     require_extra("train", "torch", "sklearn")
     loaded = load_config(config)
     scores: Scores = {}
-    with workshop(loaded) as (plugins, bench), as_user_errors():
+    with training_setup(loaded) as (plugins, bench), as_user_errors():
         found = [one.instance for one in plugins if isinstance(one.instance, UnderstanderPlugin)]
         if not found:
             raise UserError(f"{config} has no [plugins.understander] table.")
-        course = Course(found[0].settings, found[0].context, bench)
+        training = TrainingJob(found[0].settings, found[0].context, bench)
         names = [name.strip() for listed in sharing or () for name in listed.split(",")]
         for name in names:
-            find_strategy(name, course.strategies)
-        for seed in range(course.recipe.seed, course.recipe.seed + seeds):
-            for name in dict.fromkeys(names or course.strategies):
-                recipe = replace(course.recipe, sharing=name, seed=seed)
+            find_strategy(name, training.strategies)
+        for seed in range(training.recipe.seed, training.recipe.seed + seeds):
+            for name in dict.fromkeys(names or training.strategies):
+                recipe = replace(training.recipe, sharing=name, seed=seed)
                 row = scores.setdefault(name, defaultdict(list))
-                for cell, score in _run(course, recipe, out or loaded.folder / "runs").items():
+                for cell, score in _run(training, recipe, out or loaded.folder / "runs").items():
                     row[cell].append(score)
     if as_json:
         summary = {n: {c: _summary(one) for c, one in row.items()} for n, row in scores.items()}
@@ -68,21 +68,23 @@ def compare(
         print_table(_table(scores, seeds))
 
 
-def _run(course: "Course", recipe: "Recipe", out: Path) -> dict[str, float]:
+def _run(training: "TrainingJob", recipe: "Recipe", out: Path) -> dict[str, float]:
     """One model's scores, from its file if an earlier command finished it."""
     from dialogue_models.bundle import write_atomically
     from dialogue_models.understander.metrics import headlines, measure
-    from dialogue_plugins.understander.trials import cross_validate, sit_test
+    from dialogue_plugins.understander.evaluation import cross_validate, predict_all
 
-    test = course.read(course.settings.test, "test")
-    folder = out / course.digest(recipe, [[row[:4] for row in test], course.settings.folds])[:16]
+    test = training.read(training.settings.test, "test")
+    folder = (
+        out / training.digest(recipe, [[row[:4] for row in test], training.settings.folds])[:16]
+    )
     result, name = folder / "metrics.json", f"{recipe.sharing}, seed {recipe.seed}"
     if not result.exists():
         if test:
-            model = course.learn(course.corpus, recipe, folder, name).open()
-            outcomes = sit_test(model, course.rows(test))
+            model = training.train(training.corpus, recipe, folder, name).open()
+            outcomes = predict_all(model, training.rows(test))
         else:
-            outcomes = cross_validate(course, recipe, name)
+            outcomes = cross_validate(training, recipe, name)
         write_atomically(result, json.dumps({"run": name, "metrics": measure(outcomes)}).encode())
     return headlines(json.loads(result.read_bytes())["metrics"])
 

@@ -24,8 +24,8 @@ from dialogue_models.understander.model import KIND, Prediction, Understander
 from dialogue_models.understander.rows import SLOTS
 from dialogue_models.understander.sharing import STRATEGIES, Strategy
 from dialogue_plugins.model_errors import as_user_errors
-from dialogue_plugins.understander.course import Course
 from dialogue_plugins.understander.settings import UnderstanderSettings
+from dialogue_plugins.understander.training_job import TrainingJob
 
 _QUICK_TOKENS = 64
 _WARNINGS_SHOWN = 5
@@ -91,41 +91,43 @@ class UnderstanderPlugin:
     def train(self, bench: Workbench) -> str:
         began, folder = time.monotonic(), self.settings.model
         with as_user_errors():
-            course = Course(self.settings, self.context, bench)
-            digest = course.digest(course.recipe)
+            training = TrainingJob(self.settings, self.context, bench)
+            digest = training.digest(training.recipe)
             if not bench.force and is_current(folder, KIND, data_digest=digest):
                 return "up to date"
-            manifest, files = course.learn(course.corpus, course.recipe, folder, self.context.name)
-            manifest["recipe"]["pretrained"] = course.recipe.pretrained  # As the config has it.
-            facts = {"data_digest": digest, "tokenizers": course.tokenizers}
+            manifest, files = training.train(
+                training.corpus, training.recipe, folder, self.context.name
+            )
+            manifest["recipe"]["pretrained"] = training.recipe.pretrained  # As the config has it.
+            facts = {"data_digest": digest, "tokenizers": training.tokenizers}
             save_bundle(folder, KIND, facts | manifest, files)
         counts = ", ".join(f"{task}: {len(names)}" for task, names in manifest["labels"].items())
         lines = [
-            f"trained on {len(course.corpus.train):,} rows ({counts}) "
+            f"trained on {len(training.corpus.train):,} rows ({counts}) "
             f"in {time.monotonic() - began:.0f} s, saved in {folder}",
-            *(f"warning: {warning}" for warning in course.warnings[:_WARNINGS_SHOWN]),
+            *(f"warning: {warning}" for warning in training.warnings[:_WARNINGS_SHOWN]),
         ]
-        if unshown := course.warnings[_WARNINGS_SHOWN:]:
+        if unshown := training.warnings[_WARNINGS_SHOWN:]:
             lines.append(f"and {len(unshown)} more warnings")
         return "\n".join(lines)
 
     @hook
     def evaluate(self, bench: Workbench) -> Report:
         require_extra("train", "sklearn", "matplotlib")
+        from dialogue_plugins.understander.evaluation import cross_validate, predict_all
         from dialogue_plugins.understander.report import report
-        from dialogue_plugins.understander.trials import cross_validate, sit_test
 
         with as_user_errors():
-            course = Course(self.settings, self.context, bench)
+            training = TrainingJob(self.settings, self.context, bench)
             if not self.settings.test:
                 method = f"{self.settings.folds}-fold cross-validation"
-                return report(cross_validate(course, course.recipe), method, bench.plots)
+                return report(cross_validate(training, training.recipe), method, bench.plots)
             self.start(bench.catalog)
             method = "test files"
-            if self.model.manifest["data_digest"] != course.digest(course.recipe):
+            if self.model.manifest["data_digest"] != training.digest(training.recipe):
                 method += ", with a model that is out of date (run `dialogue train`)"
-            rows = course.rows(course.read(self.settings.test, "test"))
-            return report(sit_test(self.model, rows), method, bench.plots)
+            rows = training.rows(training.read(self.settings.test, "test"))
+            return report(predict_all(self.model, rows), method, bench.plots)
 
 
 def _understanding(text: str, prediction: Prediction, lang: str | None) -> Understanding:

@@ -6,8 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dialogue import ConfigPath, Settings
-from dialogue.settings import Files
+from dialogue import ConfigPath, Files, Settings
 from dialogue_models.understander.recipe import PRESETS, Recipe
 
 

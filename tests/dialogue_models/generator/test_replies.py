@@ -9,8 +9,8 @@ from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.errors import ModelError
 from dialogue_models.generator import evaluation
 from dialogue_models.generator.blocklist import BlockList, read_blocklist
-from dialogue_models.generator.building import package
 from dialogue_models.generator.model import Generator
+from dialogue_models.generator.packaging import package
 from dialogue_models.generator.replies import Choice, Replier
 from dialogue_models.generator.search import Search, search
 from dialogue_models.generator.training import fit

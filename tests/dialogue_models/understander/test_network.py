@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from dialogue_models.errors import ModelError
-from dialogue_models.runtime import open_session
+from dialogue_models.onnx_session import open_session
 from dialogue_models.understander.network import Inputs, Network
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.sharing import STRATEGIES, Route, Strategy, resolve

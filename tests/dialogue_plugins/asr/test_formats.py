@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dialogue.messages import Alternative
 from dialogue_plugins.asr import julius, streams, vosk, wyoming
-from dialogue_plugins.asr.heard import NOTHING, STARTED, Heard
+from dialogue_plugins.asr.hypothesis import NOTHING, STARTED, Hypothesis
 from dialogue_plugins.asr.streams import LIMIT
 from tests.dialogue_plugins.asr.conftest import chunks, collected
 
@@ -66,10 +66,10 @@ VOSK = """{
 {"alternatives": [{"text": "", "confidence": 1.0}]}"""
 VOSK_HEARD = [
     NOTHING,
-    Heard("明日の", final=False),
-    Heard("明日の Let It Be", confidence=0.75),
+    Hypothesis("明日の", final=False),
+    Hypothesis("明日の Let It Be", confidence=0.75),
     NOTHING,
-    Heard(
+    Hypothesis(
         "lights on",
         alternatives=[
             Alternative(text="lights on", score=228.4),
@@ -95,7 +95,7 @@ def test_vosk_dying_at_any_byte_invents_no_final_and_loses_no_later_one(size):
     whole = VOSK.encode()
     for end in range(len(whole)):
         *before, last = from_vosk(whole[:end] + b'{\n  "text" : "again"\n}\n', size)
-        assert (before, last) == (VOSK_HEARD[: len(before)], Heard("again")), end
+        assert (before, last) == (VOSK_HEARD[: len(before)], Hypothesis("again")), end
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_vosk_dying_at_any_byte_invents_no_final_and_loses_no_later_one(size):
     ids=lambda garbage: repr(garbage[:8]),
 )
 def test_vosk_carries_on_after_garbage(garbage):
-    assert from_vosk(garbage + b'{"text": "hello"}') == [Heard("hello")]
+    assert from_vosk(garbage + b'{"text": "hello"}') == [Hypothesis("hello")]
 
 
 @given(
@@ -120,7 +120,7 @@ def test_vosk_carries_on_after_garbage(garbage):
 )
 def test_vosk_text_may_hold_json_punctuation(texts, indent, size):
     stream = "".join(json.dumps({"text": text}, indent=indent) for text in texts)
-    assert from_vosk(stream, size) == [Heard(text) for text in texts]
+    assert from_vosk(stream, size) == [Hypothesis(text) for text in texts]
 
 
 JULIUS = """<STARTPROC/>
@@ -158,9 +158,9 @@ JULIUS = """<STARTPROC/>
 """
 JULIUS_HEARD = [
     STARTED,
-    Heard("明日", final=False),
-    Heard("明日は", final=False),
-    Heard(
+    Hypothesis("明日", final=False),
+    Hypothesis("明日は", final=False),
+    Hypothesis(
         "明日の R&B",
         confidence=0.75,
         alternatives=[
@@ -190,19 +190,19 @@ def test_old_julius_with_unescaped_markup_and_crlf_reads_the_same():
 
 def test_only_one_of_julius_several_recognisers_is_heeded():
     both = julius_final("on", ' ID="SR00" NAME="a"') + julius_final("own", ' ID="SR01" NAME="b"')
-    assert from_julius(both * 2) == [Heard("on")] * 2
+    assert from_julius(both * 2) == [Hypothesis("on")] * 2
 
 
 def test_julius_dying_at_any_byte_invents_no_final():
     whole = JULIUS.encode()
     for end in range(len(whole)):
         *before, last = from_julius(whole[:end] + b"\n" + julius_final("again").encode())
-        assert (before, last) == (JULIUS_HEARD[: len(before)], Heard("again")), end
+        assert (before, last) == (JULIUS_HEARD[: len(before)], Hypothesis("again")), end
 
 
 def test_an_endless_julius_message_is_skipped():
     endless = '<RECOGOUT>\n<SHYPO RANK="1">\n' + '<WHYPO WORD="a"/>\n' * 20_000 + "</RECOGOUT>\n.\n"
-    assert from_julius(endless + julius_final("next")) == [Heard("next")]
+    assert from_julius(endless + julius_final("next")) == [Hypothesis("next")]
 
 
 @given(
@@ -236,9 +236,9 @@ def test_wyoming_chunks_replace_or_append_and_only_the_transcript_is_final(appen
         ]
     )
     assert from_wyoming(stream, append) == [
-        Heard("明日の", final=False, lang="ja"),
-        Heard(second, final=False, lang="ja"),
-        Heard("あしたの天気", lang="ja"),
+        Hypothesis("明日の", final=False, lang="ja"),
+        Hypothesis(second, final=False, lang="ja"),
+        Hypothesis("あしたの天気", lang="ja"),
     ]
 
 

@@ -21,10 +21,10 @@ from dialogue import UserError
 from dialogue.client import AsyncClient
 from dialogue_plugins.asr import audio
 from dialogue_plugins.asr.bridge import Bridge
-from dialogue_plugins.asr.heard import NOTHING, Heard
-from dialogue_plugins.asr.speech import RATE, RecogniserError, Speech
+from dialogue_plugins.asr.hypothesis import NOTHING, Hypothesis
+from dialogue_plugins.asr.recogniser import RATE, RecogniserError, Speech
+from dialogue_plugins.asr.speaker import Voice
 from dialogue_plugins.asr.streams import Address
-from dialogue_plugins.asr.voice import Voice
 from dialogue_plugins.asr.wyoming import Wyoming
 from tests.bots import PATIENCE, free_port
 from tests.dialogue_plugins.asr.conftest import CLIPS, chunks, collected
@@ -167,7 +167,7 @@ def test_what_whisper_makes_up_is_dropped_and_what_was_said_is_kept():
     from dialogue_plugins.asr.whisper import sift
 
     def sifted(text, confidence=0.8, no_speech=0.1):
-        return sift(Heard(text, confidence=confidence), no_speech, ignore=["Bye-bye"])
+        return sift(Hypothesis(text, confidence=confidence), no_speech, ignore=["Bye-bye"])
 
     for text in (
         "ご視聴ありがとうございました。",
@@ -178,7 +178,7 @@ def test_what_whisper_makes_up_is_dropped_and_what_was_said_is_kept():
     ):
         assert sifted(text) == NOTHING
     assert sifted("Thank you.", confidence=0.3, no_speech=0.9) == NOTHING
-    assert sifted(" Thank you. (laughs)") == Heard("Thank you.", confidence=0.8)
+    assert sifted(" Thank you. (laughs)") == Hypothesis("Thank you.", confidence=0.8)
     assert sifted("ありがとうございました").text == "ありがとうございました"
     assert sifted("turn it on " * 30).confidence == 0
 

@@ -5,8 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from dialogue import Catalog, Context, Event, Exchange, Label, Slot, Turn, Understanding
-from dialogue.stages import changed
+from dialogue import Catalog, Event, Exchange, Label, Slot, Turn, Understanding
+from dialogue.config import parse_config
+from dialogue.turn.stages import apply_response
 from dialogue_plugins.flows.plugin import FlowsPlugin
 from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.tokenizers.english import split_words
@@ -39,7 +40,10 @@ class Talk:
         settings = FlowsSettings.model_validate(
             {"timezone": "Asia/Tokyo", **settings}, context={"folder": folder}
         )
-        self.plugin = FlowsPlugin(settings, Context("flows", ("ja", "en"), folder, folder))
+        self.plugin = FlowsPlugin(
+            settings,
+            parse_config({"languages": ["ja", "en"]}, folder / "bot.toml").context("flows", folder),
+        )
         self.plugin.start(CATALOG)
         self.now = self._seen = MONDAY.timestamp()
         self.lang = "en"
@@ -75,7 +79,7 @@ class Talk:
         turn = Turn(lang=self.lang, now=self.now, **session, **fields)
         self.response = await self.plugin.respond(turn)
         if self.response:
-            self.state, self.timers = changed(turn, self.response)
+            self.state, self.timers = apply_response(turn, self.response)
         text = self.response and self.response.text
         self.history.append(Exchange(user=turn.text, bot=text or "(another responder)"))
         return text

@@ -94,7 +94,7 @@ async def test_bare_answers_out_of_scope_fill_a_form(talk):
 @pytest.mark.parametrize(
     "text",
     [
-        "Book a table for four tomorrow at half past seven",
+        "FlowSet a table for four tomorrow at half past seven",
         "book [tomorrow](name) at [7](people):30 for four",
         "明日の夜7時半に4人で予約したい",
         "明日の夜[7時半](time)に[四](people)名で予約",

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dialogue import fold
+from dialogue_plugins.entities.scan import scan
 from dialogue_plugins.flows.formats import say_date, say_duration, say_time
-from dialogue_plugins.flows.values.scan import scan
 from tests.dialogue_plugins.flows.harness import MONDAY
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

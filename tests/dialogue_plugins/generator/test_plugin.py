@@ -10,7 +10,7 @@ import pytest
 
 from dialogue import Catalog, Label, Turn, Understanding, UserError
 from dialogue.config import load_config
-from dialogue.plugins import load_plugin
+from dialogue.hosting.loader import load_plugin
 from dialogue_plugins.trainer.commands import evaluate, train
 
 PAIRS = {
@@ -144,9 +144,9 @@ def test_evaluate_scores_test_files_and_plots_readable_japanese(config, capsys):
 
 def test_serving_imports_no_training_library(config):
     script = (
-        "import sys, pathlib, dialogue, dialogue.config, dialogue.plugins\n"
+        "import sys, pathlib, dialogue, dialogue.config, dialogue.hosting.loader\n"
         "config = dialogue.config.load_config(pathlib.Path(sys.argv[1]))\n"
-        "plugin = dialogue.plugins.load_plugin(config, 'generator').instance\n"
+        "plugin = dialogue.hosting.loader.load_plugin(config, 'generator').instance\n"
         "plugin.start(dialogue.Catalog())\n"
         "print(plugin.respond(dialogue.Turn(text='I am tired', lang='en')))\n"
         "assert not {'torch', 'onnx', 'matplotlib'} & set(sys.modules)"

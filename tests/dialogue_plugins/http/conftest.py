@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pytest
 from websockets.sync.client import connect
 
-from dialogue.threads import wait_for
+from dialogue.runtime.threads import wait_for
 from dialogue_plugins.http.server import serve_http
 from dialogue_plugins.http.settings import TOKEN_VARIABLE
 
@@ -47,7 +47,9 @@ class Web:
 
     def __init__(self, running, stack):
         self.running = running
-        self.puppet = running.bot.crew.inline_plugins[-1].instance
+        self.puppet = next(
+            p for p in reversed(running.bot.plugins.inline_plugins) if p.name != "http"
+        ).instance
         self._stack = stack
         self._serving = None
         self.listen("127.0.0.1:0")

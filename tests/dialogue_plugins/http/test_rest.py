@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dialogue.threads import wait_for
+from dialogue.runtime.threads import wait_for
 from tests.dialogue_plugins.http.conftest import WEBHOOK
 
 

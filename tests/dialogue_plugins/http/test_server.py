@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from dialogue import UserError
-from dialogue.threads import wait_for
+from dialogue.runtime.threads import wait_for
 from dialogue_plugins.http.settings import TOKEN_VARIABLE
 from tests.dialogue_plugins.http.conftest import CONFIG, TOKEN, WEBHOOK, Socket
 

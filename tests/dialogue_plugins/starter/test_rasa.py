@@ -5,7 +5,7 @@ import pytest
 from dialogue import Catalog, UserError
 from dialogue.config import load_config, read_toml, validated
 from dialogue_models.data.examples import read_examples
-from dialogue_plugins.flows.book import Book
+from dialogue_plugins.flows.definition.flow_set import Book
 from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.starter.command import init
 from dialogue_plugins.trainer.commands import train

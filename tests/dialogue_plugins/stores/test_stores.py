@@ -8,7 +8,7 @@ import pytest
 from dialogue import Event, Timer, UserError
 from dialogue.bot import open_store
 from dialogue.config import load_config
-from dialogue.plugins import local_plugins
+from dialogue.hosting.loader import local_plugins
 from dialogue.store import Session, StoreError, TurnRecord
 from dialogue_plugins.stores import sql
 from tests.bots import eventually, puppet_config
@@ -73,7 +73,7 @@ async def test_turns_come_back_in_order_with_what_was_delivered(store):
 
 async def test_due_timers_and_undelivered_answers_are_found(store):
     await save(store, "timed", Session(timers=[Timer(name="t", due=50, event=Event(name="e"))]), 10)
-    await save(store, "mailed", Session(outbox=[{"text": "ring"}]), 10)
+    await save(store, "mailed", Session(outbox=[{"id": "timer:1"}]), 10)
     assert (await store.due(49), await store.due(50)) == ([], ["timed"])
     assert (await store.undelivered(11), await store.undelivered(10)) == ([], ["mailed"])
 

@@ -127,7 +127,7 @@ def test_a_plugins_gate_and_penalty_train_and_then_serve_without_it(config, cli,
     (config.parent / "gate.py").write_text(GATE)
     write_rows(config.parent / "data.jsonl", [row("hello", "greet"), row("play jazz", "music")])
     configure(config, TINY + "sharing = 'gated'\n[plugins.gate]\nfile = 'gate.py'")
-    with api.workshop(api.load_config(config)) as (plugins, bench):
+    with api.training_setup(api.load_config(config)) as (plugins, bench):
         plugins[2].call_now("train", bench=bench)
     assert "penalty moved" in capsys.readouterr().out
     assert b"Sigmoid" in next(config.parent.glob("models/*/*.onnx")).read_bytes()

@@ -7,7 +7,7 @@ from structlog.testing import capture_logs
 
 from dialogue import Catalog, UserError
 from dialogue.config import load_config
-from dialogue.plugins import load_plugin
+from dialogue.hosting.loader import load_plugin
 from dialogue_plugins.understander import api
 from tests.dialogue_plugins.understander.conftest import configure, labelled_rows
 

@@ -1,0 +1,1 @@
+"""The process's threads, logs, heap and file watching."""

@@ -1,0 +1,1 @@
+"""The client socket: checking, queueing and answering messages."""

@@ -1,0 +1,1 @@
+"""One turn, from the front of its session's queue to its stored reply."""

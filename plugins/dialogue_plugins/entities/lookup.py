@@ -1,0 +1,76 @@
+"""Listed values, found by spelling or by reading, and values that match a pattern."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from dialogue import Token, fold
+from dialogue.text import Folded
+from dialogue_plugins.entities.found import Found
+
+_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
+_DASH = re.compile(r"(?<=[a-zA-Z\d])[ー−‐–―の](?=\d)")
+_RUNS_ON = re.compile(r"[a-z\d]{2}|\d-\d", re.ASCII)
+
+
+class Lookup:
+    def __init__(
+        self,
+        entries: Iterable[tuple[str, Sequence[str]]],
+        split: Callable[[str], list[Token]],
+    ) -> None:
+        """Each entry is a value and its synonyms. `split` gives their Japanese readings."""
+        self._spellings: dict[str, dict[str, None]] = {}
+        self._readings: dict[str, dict[str, None]] = {}
+        for value, synonyms in entries:
+            for spelling in value, *synonyms:
+                key = _key(fold(spelling).text)
+                self._spellings.setdefault(key, {})[value] = None
+                if not key.isascii():
+                    reading = "".join(map(_reading, split(spelling)))
+                    self._readings.setdefault(reading, {})[value] = None
+        self._longest = max(map(len, [*self._spellings, *self._readings]), default=0)
+
+    def find(self, tokens: Sequence[Token], *, by_reading: bool = False) -> Iterator[Found]:
+        """The longest runs of whole tokens that are listed, so that 東京都 doesn't hold 京都."""
+        table = self._readings if by_reading else self._spellings
+        keys = [_reading(token) if by_reading else _key(token.text) for token in tokens]
+        first = 0
+        while first < len(tokens):
+            key, best, following = "", None, first + 1
+            for last in range(first, len(tokens)):
+                key += keys[last]
+                if len(key) > self._longest:
+                    break
+                if key in table and len(key) > by_reading:  # One kana sounds like any particle.
+                    best = Found("choice", tokens[first].start, tokens[last].end, (*table[key],))
+                    following = last + 1
+            if best:
+                yield best
+            first = following
+
+
+def find_patterns(patterns: Iterable[re.Pattern[str]], folded: Folded, raw: str) -> Iterator[Found]:
+    text = _DASH.sub("-", folded.text)
+    for pattern in patterns:
+        for match in pattern.finditer(text):
+            if match[0] and not any(_splits_a_code(text, edge) for edge in match.span()):
+                start, end = folded.span(*match.span())
+                value = _DASH.sub("-", unicodedata.normalize("NFKC", raw[start:end]))
+                yield Found("pattern", start, end, (value,))
+
+
+def _splits_a_code(text: str, edge: int) -> bool:
+    """Whether a match stops inside something longer, as a postcode would in a phone number."""
+    nearby = (_RUNS_ON.match(text, start) for start in range(max(edge - 2, 0), edge))
+    return any(match and match.end() > edge for match in nearby)
+
+
+def _key(folded: str) -> str:
+    return folded.replace(" ", "").translate(_KATAKANA)
+
+
+def _reading(token: Token) -> str:
+    spelt = _key(token.text)
+    # Kana is its own reading; the dictionary would read the は of a split-up name as ワ.
+    return spelt if spelt != token.text else token.reading or spelt

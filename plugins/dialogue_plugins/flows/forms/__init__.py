@@ -1,0 +1,1 @@
+"""Filling a form from what the user says."""
