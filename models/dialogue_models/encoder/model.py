@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dialogue_models.encoder.vocabulary import END, START, WEIGHTS, load_vocabulary
 from dialogue_models.errors import NewerBundleError
-from dialogue_models.runtime import open_session
+from dialogue_models.onnx_session import open_session
 
 CURRENT = "minilm-1"
 """What new bundles use. A released name keeps its weights, and stays in the package."""

@@ -11,7 +11,7 @@ from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.encoder.network import Transformer, embed_batch, pretrained_layers
 from dialogue_models.encoder.rebuild.corpora import Source
 from dialogue_models.encoder.vocabulary import END, START, load_vocabulary
-from dialogue_models.processor import has_bfloat16
+from dialogue_models.hardware import has_bfloat16
 
 STEPS = 100
 LAYERS = 12
