@@ -1,0 +1,1 @@
+"""Training the reader: `python -m dialogue_models.reader.rebuild DATA_FOLDER`."""
