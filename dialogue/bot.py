@@ -63,8 +63,9 @@ class Bot:
 
     endpoint: str
     """The private socket in the state folder. `bind` adds another."""
-    plugins: PluginSet
-    server: Server
+    config: Config
+    state: Path
+    """The state folder."""
     store: Store
 
     def __init__(
@@ -176,7 +177,7 @@ class Bot:
         stack.push_async_callback(lambda: self.plugins.stop())  # Whichever set there is by then.
         plugins = [] if self._scratch else self.plugins.inline_plugins
         self.store = await open_store(config, self.state, plugins)
-        stack.push_async_callback(self.store.close)
+        stack.push_async_callback(self._close_store)
         self._runner = TurnRunner(self.plugins, self.store, self._clock)
         self.server = Server(self._runner)
         self._listen(stack, context, gate)
@@ -225,6 +226,12 @@ class Bot:
                 )
             stack.enter_context(listen(context, [endpoint], dispatcher.receive, guard))
             dispatcher.admit_remote = lambda link: self.plugins.admit_remote(link)
+
+    async def _close_store(self) -> None:
+        try:
+            await self.store.close()
+        except StoreError as error:
+            log.error("the store failed", cause=str(error))
 
     async def _finish_turns(self, ticker: asyncio.Task[None]) -> None:
         self.server.closing = True

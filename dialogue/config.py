@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
@@ -9,8 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError,
 
 from dialogue.api.settings import ConfigPath, Context, Settings
 from dialogue.errors import UserError, suggestion
+from dialogue.text import strings_in
 
 __all__ = ["Config", "Count", "load_config", "parse_config", "read_toml", "validated"]
+
+_NEIGHBOURS = ("*.toml", "*.py", "manifest.json")
+_DEFAULTS = ("models/*/manifest.json", "corrections.jsonl")
+"""Where plugins look for what the config doesn't name."""
 
 M = TypeVar("M", bound=BaseModel)
 Count = Annotated[int, Field(gt=0)]
@@ -141,6 +147,20 @@ class Config(Settings):
     def state(self) -> Path:
         """Where sessions and sockets live unless `--state` says otherwise."""
         return self.folder / ".dialogue" / self._path.stem
+
+    def files(self) -> set[Path]:
+        """The config, the files that it names, and the code, TOML and bundles beside those."""
+        paths = {self.path}
+        for text in strings_in(self.model_dump(mode="json", include={"plugins", "keys"})):
+            with suppress(OSError, ValueError):  # Most strings aren't paths.
+                if (self.folder / text).exists():
+                    paths.add(self.folder / text)
+                elif "*" in text and "**" not in text:
+                    paths |= set((self.folder / text).parent.glob(Path(text).name))
+        folders = {path if path.is_dir() else path.parent for path in paths}
+        paths |= {path for folder in folders for kind in _NEIGHBOURS for path in folder.glob(kind)}
+        paths |= {path for default in _DEFAULTS for path in self.folder.glob(default)}
+        return paths - folders
 
     def with_plugin(self, name: str, **settings: Any) -> Self:
         """This config with the plugin turned on, and these keys set in its table."""

@@ -29,6 +29,8 @@ def guess_language(
     text: str, languages: Sequence[str], current: str | None = None
 ) -> tuple[str, list[str]]:
     """The likeliest language, and every one that the text could be in, `current` first."""
+    if text.startswith("/") and current and current in languages:  # A button's payload.
+        return current, [current]
     text = normal(text)
     words = sum(not _SHARED_WORD.fullmatch(word) for word in _WORD.findall(text))
     evidence = {lang: _evidence(text, lang, words) for lang in languages}

@@ -17,6 +17,7 @@ __all__ = [
     "json_line",
     "normal",
     "printable",
+    "strings_in",
 ]
 
 KANA = "ぁ-ゖゝゞァ-ヺーヽヾㇰ-ㇿ"
@@ -116,3 +117,12 @@ def printable(text: str) -> str:
 def json_line(value: object) -> str:
     """JSON that keeps Japanese readable, and is one line that a terminal only displays."""
     return json.dumps(value, ensure_ascii=False).translate(_JSON_ESCAPES)
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Every text in a JSON value, however deep."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(inner)

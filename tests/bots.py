@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgpack
@@ -117,3 +118,16 @@ class Served:
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+@contextmanager
+def remote_host(bot, name):
+    """`dialogue host` for one of a running bot's remote plugins."""
+    config = bot.bot.config
+    arguments = ["host", config.path, name, "--connect", config.plugin_bind]
+    with subprocess.Popen([sys.executable, "-m", "dialogue", *arguments]) as process:
+        try:
+            eventually(lambda: bot.bot.status().hosts[name])
+            yield process
+        finally:
+            process.kill()

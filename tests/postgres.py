@@ -31,6 +31,10 @@ class PostgresServer:
         options = f"-h '' -k {self._folder} -c fsync=off"
         self._run("pg_ctl", "start", "-l", "log", "-o", options)
 
+    @property
+    def socket(self):
+        return f"{self._folder}/.s.PGSQL.5432"
+
     def crash(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
 
@@ -38,10 +42,10 @@ class PostgresServer:
         self.crash()
         shutil.rmtree(self._folder)
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         name, server = f"test{next(self._numbers)}", f"host={self._folder} user=test"
         with psycopg.connect(f"{server} dbname=postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}'")
         return f"{server} dbname={name}"
 
     def _run(self, program, *arguments):

@@ -1,5 +1,6 @@
 """A plugin that does, or gets wrong, whatever the utterance's first word says."""
 
+import asyncio
 import json
 import os
 import re
@@ -25,6 +26,12 @@ class Puppet:
     async def understand(self, text):
         if text.startswith("listen"):
             self.note("understood", text)
+        if text.startswith("ponder"):  # Until its process is killed, but only the first time.
+            self.note("pondering", str(os.getpid()))
+            while (self.folder / "pondering").read_text().count("\n") == 1:  # noqa: ASYNC110
+                await asyncio.sleep(0.005)
+        if text == "poison":
+            os._exit(3)
         label = Label(name=text.split()[0], confidence=0.9)
         return Understanding(in_scope=True, labels={"intent": label})
 
@@ -48,6 +55,10 @@ class Puppet:
                 event = Event(name="ring", data={"after": rest})
                 timer = Timer(name=rest, due=turn.now + float(rest), event=event)
                 return Response(text="set", timers=[timer])
+            case "timers":
+                due, events = turn.now + 60, [Event(name=str(n)) for n in range(int(rest))]
+                timers = [Timer(name=event.name, due=due, event=event) for event in events]
+                return Response(text="set", timers=timers)
             case "history":
                 return json.dumps([[past.user, past.bot] for past in turn.history])
             case "pid":

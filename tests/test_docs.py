@@ -1,12 +1,15 @@
 """The docs, held against the code."""
 
+import ast
 import re
+import runpy
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from dialogue import config
+from dialogue_plugins.blocklist import BlockListSettings
 from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.generator.settings import GeneratorSettings, ModelSettings
 from dialogue_plugins.http.settings import HttpSettings
@@ -17,7 +20,14 @@ from dialogue_plugins.understander.settings import UnderstanderSettings
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 REFERENCE = {
-    "config": [config.Config, config.Fallback, config.Keys, config.Log, JapaneseSettings],
+    "config": [
+        config.Config,
+        config.Fallback,
+        config.Keys,
+        config.Log,
+        JapaneseSettings,
+        BlockListSettings,
+    ],
     "reliability": [config.Limits],
     "hooks": [config.PluginConfig],
     "deployment": [PostgresSettings],
@@ -67,3 +77,16 @@ def test_toml_examples_parse():
         b for page in PAGES for b in re.findall(r"(?s)```toml\n(.*?)```", page.read_text("utf-8"))
     ]
     assert all([tomllib.loads(block) for block in blocks]) and len(blocks) > 10  # noqa: C419
+
+
+def test_the_api_reference_is_current_and_lists_all_that_built_in_plugins_import():
+    script = runpy.run_path(str(ROOT / "docs/make_api.py"))
+    assert script["PATH"].read_text("utf-8") == script["page"](), "run docs/make_api.py"
+    sources = [*ROOT.glob("plugins/**/*.py"), *ROOT.glob("examples/plugins/*/src/**/*.py")]
+    for path in sources:
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "dialogue":
+                module = node.module.partition(".")[2] or "_api"
+                assert module in script["MODULES"], path
+                public = script["public_names"](f"dialogue.{module}")
+                assert [alias.name for alias in node.names if alias.name not in public] == [], path

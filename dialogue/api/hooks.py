@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from dialogue.bot import Bot
 
 hook = pluggy.HookimplMarker("dialogue")
+"""Marks a function or method as a hook."""
 _spec = pluggy.HookspecMarker("dialogue")
 
 TURN_HOOKS = ("tokenize", "understand", "refine", "respond", "revise")

@@ -92,6 +92,8 @@ class Exchange(Value):
     user: str
     bot: str
     """The part of the reply that reached the user."""
+    at: float = 0
+    """When it was said, in seconds since the epoch, or 0 if that wasn't recorded."""
 
 
 class Event(Value):

@@ -24,6 +24,7 @@ class LocalPipeline:
         self.catalog = Catalog()
         self._started: dict[str, Plugin] = {}
         self._tokenizers = {p.name: self._start(p) for p in plugins if "tokenize" in p.hooks}
+        self.catalog.tokenizer_plugins = list(self._tokenizers)
         self._understanders = [p.name for p in plugins if understand and "understand" in p.hooks]
         for plugin in plugins:
             if plugin.name in self._understanders and plugin.name not in self._started:

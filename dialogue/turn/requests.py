@@ -46,7 +46,7 @@ async def respond_to_each(
             for slot in (part.understanding.slots if response.slots is None else response.slots)
         ]
         part.state, part.timers = apply_response(part, response)
-        part.history = [*part.history, Exchange(user=part.text, bot=response.text)]
+        part.history = [*part.history, Exchange(user=part.text, bot=response.text, at=turn.now)]
         part.expects, part.idle = response.expects, 0
     if not responses:
         return None

@@ -40,6 +40,8 @@ class TurnRunner:
         self.partials = PartialCache()
         self.timers = Timers(self)
         self._store = store
+        self._busy: dict[str, Session] = {}
+        """The sessions in mid-turn, which `parse` reads here so as not to wait for them."""
 
     async def run(self, job: Job) -> dict[str, Any] | None:
         """Do the job, and return its answer once everything that it changed is saved."""
@@ -49,13 +51,16 @@ class TurnRunner:
         async with self._store.hold(job.key) as held:
             if request is not None and not isinstance(request, TurnRequest | Cancel):
                 return await self._reset(request, held)
-            session = await held.load()
-            if request is None:
-                await self.timers.attend(job, held, session)
-            elif isinstance(request, Cancel):
-                await self._cancel(request, held, session)
-            else:
-                return await self._turn_once(job, request, held, session)
+            session = self._busy[job.key] = await held.load()
+            try:
+                if isinstance(request, TurnRequest):
+                    return await self._turn_once(job, request, held, session)
+                if request:
+                    await self._cancel(request, held, session)
+                else:
+                    await self.timers.attend(job, held, session)
+            finally:
+                del self._busy[job.key]
         return None
 
     async def _turn_once(
@@ -134,8 +139,10 @@ class TurnRunner:
         return await nbest.with_alternatives(request, analysis, languages, stages.understand)
 
     async def _parse(self, key: str, request: Parse) -> dict[str, Any]:
-        async with self._store.hold(key) as held:
-            session = await held.load()
+        session = self._busy.get(key) or Session()
+        if key not in self._busy and self.plugins.having("refine", even_unused=True):
+            async with self._store.hold(key) as held:
+                session = await held.load()
         with self.plugins.in_use() as plugins:
             stages, languages = Stages(plugins), plugins.config.languages
             query = Query.of(request.text, request.lang, languages, session.lang)
@@ -230,6 +237,6 @@ def _remember(session: Session, turn: Turn, response: Response, id: str, history
     session.lang = turn.lang
     session.state, session.timers = apply_response(turn, response)
     if turn.text or response.text:
-        exchanges = [*session.history, Exchange(user=turn.text, bot=response.text)]
+        exchanges = [*session.history, Exchange(user=turn.text, bot=response.text, at=turn.now)]
         session.history = exchanges[max(0, len(exchanges) - history) :]
         session.last_reply = id

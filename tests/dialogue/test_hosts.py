@@ -160,3 +160,41 @@ def test_serve_reloads_on_sighup_and_when_watched_files_change(tmp_path):
         assert "not valid TOML" in served.wait_for_log("reload refused")["cause"]
         config.write_text(puppet_config('prefix = "new "'))
         eventually(lambda: client.say("hi").text == "new hi")
+
+
+def test_a_hosts_death_doesnt_fail_another_sessions_understanding(start_bot, tmp_path):
+    bot = start_bot(puppet_config("timeout = 60", where="process"))
+    with Wire(bot.endpoint) as wire:
+        wire.send("ponder")
+        eventually((tmp_path / "pondering").exists)
+        bot.say("die")
+        reply = wire.receive()
+    assert (reply["errors"], reply["understanding"]["in_scope"]) == ([], True)
+
+
+def test_text_that_kills_its_host_is_tried_only_twice(start_bot):
+    bot = start_bot(puppet_config("timeout = 60", where="process"))
+    assert bot.say("poison").errors == ["puppet: understand lost its process (exit status 3)"]
+    assert (bot.say("count").text, bot.bot.status().restarts["puppet"]) == ("1", 2)
+
+
+def test_an_exception_names_the_plugins_own_line(start_bot):
+    source = "import json, dialogue, yaml\n@dialogue.hook\ndef respond(turn):\n"
+    source += "    json.loads(turn.text)\n    yaml.safe_load('{')"
+    bot = start_bot('languages = ["en"]\nplugins.mine.file = "mine.py"', {"mine.py": source})
+    assert bot.say("text").errors == ["mine: respond raised JSONDecodeError at mine.py:4"]
+    assert bot.say("1").errors == ["mine: respond raised ParserError at mine.py:5"]
+
+
+def test_nobody_answers_in_place_of_a_responder_whose_state_was_too_large(start_bot):
+    files = {"next.py": "import dialogue\n@dialogue.hook\ndef respond(): return 'next'"}
+    bot = start_bot(puppet_config(tables='[plugins.next]\nfile = "next.py"'), files)
+    assert "may have been done" in bot.say("junk huge").text
+
+
+def test_watching_sees_a_bundle_in_its_default_place(tmp_path):
+    (tmp_path / "bot.toml").write_text(puppet_config())
+    with Served(tmp_path / "bot.toml", "--watch") as served:
+        (tmp_path / "models/understander").mkdir(parents=True)
+        (tmp_path / "models/understander/manifest.json").write_text("{}")
+        served.wait_for_log("reloaded")

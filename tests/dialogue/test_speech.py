@@ -44,18 +44,24 @@ def test_a_partial_gets_no_answer_and_changes_nothing(wire, tmp_path):
 
 def test_a_final_reuses_the_understanding_of_its_partial(bot, wire, tmp_path):
     wire.send("listen now", final=False)
-    eventually((tmp_path / "understood").exists)
-    bot.say("something else")
+    # Partials are understood one at a time, so a later one's start shows that the first is done.
+    wire.send("listen next", final=False, session="other")
+    understood = tmp_path / "understood"
+    eventually(lambda: understood.exists() and "next" in understood.read_text())
     reply = wire.ask("listen now")
     assert reply["understanding"]["labels"]["intent"]["name"] == "listen"
-    assert (tmp_path / "understood").read_text() == "listen now\n"
+    assert understood.read_text() == "listen now\nlisten next\n"
 
 
-def test_a_flood_of_partials_is_mostly_skipped(wire, tmp_path):
+def test_only_the_newest_of_the_partials_that_pile_up_is_understood(wire, tmp_path):
+    wire.send("ponder", final=False)
+    eventually((tmp_path / "pondering").exists)
     for number in range(500):
         wire.send(f"listen {number}", final=False)
-    assert wire.ask("listen finally")["text"] == "listen finally"
-    assert len((tmp_path / "understood").read_text().splitlines()) < 250
+    wire.ask(type="cancel")  # Its answer shows that the bot has read them all.
+    (tmp_path / "pondering").write_text("go\non\n")
+    understood = tmp_path / "understood"
+    assert eventually(lambda: understood.exists() and understood.read_text()) == "listen 499\n"
 
 
 def test_low_confidence_asks_again_and_runs_no_action(bot, tmp_path):
@@ -120,3 +126,17 @@ def test_a_watcher_sees_other_clients_partials_and_turns(bot):
         ("utterance", "hello"),
         ("reply", "hello"),
     ]
+
+
+def test_a_cancel_that_is_sent_again_leaves_newer_turns_alone(bot, wire):
+    wire.ask("first")
+    wire.ask(type="cancel", id="c", delivered=1)
+    wire.ask("second")
+    wire.send("talk forever", id="a", stream=True)
+    wire.send("history", id="b")
+    assert [wire.receive()["text"] for _ in range(2)] == ["one ", "two "]
+    assert wire.ask(type="cancel", id="c", delivered=1)["type"] == "ack"
+    assert wire.ask(type="subscribe")["type"] == "ack"  # And not yet the turns' errors.
+    wire.send("history", id="d", interrupt=True)
+    last = next(answer for answer in iter(wire.receive, None) if answer["id"] == "d")
+    assert [said for _, said in json.loads(last["text"])] == ["f", "second", "one two "]

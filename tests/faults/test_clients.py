@@ -28,7 +28,8 @@ def misbehave(endpoint, kind, started, stop):
 
 
 @pytest.mark.parametrize("kind", ["never reads", "floods a session", "floods many sessions"])
-def test_a_misbehaving_client_doesnt_hold_up_others(write_config, long, kind):
+def test_others_are_answered_in_order_beside_a_misbehaving_client(write_config, long, kind):
+    """The times are printed for the docs, and not checked."""
     turns = 3000 if long else 50
     processes = multiprocessing.get_context("spawn")
     started, stop = processes.Event(), processes.Event()

@@ -70,14 +70,14 @@ async def test_two_bots_run_a_sessions_turns_serially_and_once(two_bots):
             assert [reply.text for reply in twins] == [str(number)] * 2
 
 
-async def test_a_timer_fires_once_and_reaches_a_subscriber_of_the_other_bot(two_bots):
+async def test_a_timer_fires_once_and_reaches_the_subscribers_of_both_bots(two_bots):
     a, b = (AsyncClient(bot.endpoint, session="shared") for bot in two_bots)
     async with a, b, asyncio.timeout(60):
-        await b.subscribe()
+        await asyncio.gather(a.subscribe(), b.subscribe())
         for number in range(10):
             await a.say(f"timer 0.{number}")
-        rings = [(await b.next_push()).id for _ in range(10)]
-    assert len(set(rings)) == 10
+        rings = [{(await client.next_push()).id for _ in range(10)} for client in (a, b)]
+    assert rings[0] == rings[1] and len(rings[0]) == 10
 
 
 def test_another_bot_takes_over_a_dead_ones_session(two_bots, tmp_path):

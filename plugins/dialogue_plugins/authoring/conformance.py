@@ -11,12 +11,14 @@ from dialogue import (
     describe,
     installed_plugins,
     load_plugin,
+    require_extra,
     suggestion,
 )
 from dialogue.config import Config, load_config, parse_config
-from dialogue_models.understander.sharing import find_strategy, resolve
+from dialogue_models.understander.sharing import Routes, Strategy, find_strategy, resolve
 from dialogue_plugins.authoring.odd_turns import Outcome, play
 
+_INTERFERING = ("respond", "revise", "channel", "session_store")
 _HOSTING = ("where", "replicas", "keys")
 
 
@@ -55,12 +57,12 @@ def _checks(bot: Config, name: str, table: dict[str, Any]) -> Iterator[Finding]:
         plugin = load_plugin(hosted("inline", {}), name)
         yield Finding(f"signatures ({', '.join(sorted(plugin.hooks))})", _unmarked(plugin))
         if "sharing_strategies" in plugin.hooks:
-            yield Finding("sharing strategies route", _strategy_faults(plugin))
-        if "session_store" in plugin.hooks:
-            return  # It can only be inline, and a check mustn't write to a user's store.
+            yield Finding("sharing strategies", _strategy_faults(plugin))
+        if plugin.hooks.keys() & {"session_store", "channel"}:
+            return  # These can only be inline, and a check mustn't touch a user's store or users.
     others = _listeners(bot, name)
     # A process first: there a plugin that hangs or dies can't take the check with it.
-    apart = play(hosted("process", others), name)
+    apart = play(hosted("process", others))
     yield Finding("loads and starts", [])
     errors = [f"{case}: {error}" for case, outcome in apart.items() for error in outcome.errors]
     invalid = [error for error in errors if any(f"{h} returned " in error for h in TURN_HOOKS)]
@@ -69,7 +71,7 @@ def _checks(bot: Config, name: str, table: dict[str, Any]) -> Iterator[Finding]:
     yield Finding("results are valid and serialisable", invalid)
     yield Finding(f"takes odd text ({len(apart)} cases)", crashes)
     if "python" not in table and not crashes:
-        yield _compare(apart, *(play(hosted("inline", others), name) for _ in range(2)))
+        yield _compare(apart, *(play(hosted("inline", others)) for _ in range(2)))
 
 
 def _compare(
@@ -98,19 +100,44 @@ def _strategy_faults(plugin: Plugin) -> list[str]:
     try:
         strategies = plugin.call_now("sharing_strategies") or {}
         for name in strategies:
-            resolve(find_strategy(name, strategies), {"ja": ["intent"], "en": ["intent", "topic"]})
+            strategy = find_strategy(name, strategies)
+            routes = resolve(strategy, {"ja": ["intent"], "en": ["intent", "topic"]})
+            if strategy.mixer or strategy.penalty:
+                _try_modules(strategy, routes)
     except Exception as error:
         return [f"{describe(error)}: {error}"]
     return []
 
 
+def _try_modules(strategy: Strategy, routes: Routes, width: int = 8) -> None:
+    """Call the mixer and the penalty as training would."""
+    require_extra("train", "torch")
+    import torch
+
+    penalty = strategy.penalty and strategy.penalty(routes, width)
+    for lang, tasks in routes.items():
+        for task, route in tasks.items():
+            states = [torch.randn(2, 3, width, requires_grad=True) for _ in route.w2h]
+            if strategy.mixer:
+                mixed = strategy.mixer(len(states), width)(states)
+                if mixed.shape != states[0].shape:
+                    raise ValueError(f"the mixer turned {states[0].shape} into {mixed.shape}")
+                mixed.sum().backward()
+            if penalty is not None:
+                loss = torch.as_tensor(
+                    penalty(lang, task, states, torch.ones(2, 3, dtype=torch.bool))
+                )
+                if loss.numel() != 1 or not loss.isfinite():
+                    raise ValueError("the penalty must be one finite number")
+
+
 def _listeners(bot: Config, name: str) -> dict[str, Any]:
-    """The bot's other local tokenizers and understanders. Other responders would only interfere."""
+    """The bot's other local tokenizers, understanders and refiners."""
     tables = {}
     for other, table in bot.plugins.items():
         if other != name and table.where != "remote" and not table.python:
             hooks = load_plugin(bot, other).hooks
-            if "respond" not in hooks and hooks.keys() & TURN_HOOKS:
+            if hooks.keys() & TURN_HOOKS and hooks.keys().isdisjoint(_INTERFERING):
                 tables[other] = _table(bot, other)
     return tables
 

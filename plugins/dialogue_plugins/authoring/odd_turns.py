@@ -1,6 +1,7 @@
 """Playing odd turns to one plugin in a real bot, and noting what it does with each."""
 
 import asyncio
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,35 +42,33 @@ class Outcome:
     bad_spans: bool
 
 
-def play(config: Config, name: str) -> dict[str, Outcome]:
+def play(config: Config) -> dict[str, Outcome]:
     """Each case's outcome. It stops early once the plugin has hung or died."""
     with capture_logs() as logs:
-        return asyncio.run(_play(config, name, logs))
+        return asyncio.run(_play(config, logs))
 
 
-async def _play(config: Config, name: str, logs: list[Any]) -> dict[str, Outcome]:
+async def _play(config: Config, logs: list[Any]) -> dict[str, Outcome]:
     outcomes = {}
     async with (
         Bot(config, clock=lambda: _NOW, scratch=True) as bot,
         AsyncClient(bot.endpoint, session="check", timeout=None) as client,
     ):
-        [link] = bot.plugins.pools[name].links
         for case, text in (*TEXTS.items(), ("an unknown event", "")):
             logs.clear()
-            answer: Parsed | Reply
+            answers: list[Parsed | Reply] = [await client.parse(text)] if text else []
             if not text:
-                answer = await client.event("unheard_of", {"list": [1.5, None]}, id=case)
-            elif "respond" in link.hello.hooks:
-                answer = await client.say(text, id=case)
-            else:
-                answer = await client.parse(text)
-            result = answer.model_dump(exclude={"id", "timings", "errors"})
-            result["state"] = await bot.session_state(client.session)
+                answers.append(await client.event("unheard_of", {"list": [1.5, None]}, id=case))
+            elif not answers[0].errors:
+                answers.append(await client.say(text, id=case))
+            result: dict[str, Any] = {"state": await bot.session_state(client.session)}
+            for answer in answers:
+                result |= answer.model_dump(exclude={"id", "timings", "errors"})
             # Only the log has an exception's message, at the end of its traceback.
             cause = "".join(log.get("exception", "") for log in logs).strip().rpartition("\n")[2]
-            errors = [f"{error}. {cause:.200}".strip() for error in answer.errors]
-            outcomes[case] = Outcome(result, errors, _bad_spans(text, answer))
-            if link.stuck.is_set():
+            errors = [f"{error}. {cause:.200}".strip() for error in answers[-1].errors]
+            outcomes[case] = Outcome(result, errors, any(_bad_spans(text, a) for a in answers))
+            if any(re.search("took longer than|lost its process", error) for error in errors):
                 break
     return outcomes
 

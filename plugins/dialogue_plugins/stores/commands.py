@@ -98,12 +98,13 @@ def _with_store(path: Path, state: Path | None, work: Callable[[Store], Awaitabl
         store = await open_store(config, folder, plugins)
         try:
             await work(store)
-        except StoreError as error:
-            raise UserError(f"The session store failed: {error}") from None
         finally:
             await store.close()
 
-    asyncio.run(main())
+    try:
+        asyncio.run(main())
+    except StoreError as error:
+        raise UserError(f"The session store failed: {error}") from None
 
 
 async def _keys(store: Store, names: list[str] | None) -> list[str]:

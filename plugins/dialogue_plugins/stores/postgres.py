@@ -11,23 +11,21 @@ from typing import Any
 
 from pydantic import Field
 
-from dialogue import Settings, hook, require_extra
+from dialogue import Context, Settings, hook, require_extra
+from dialogue.config import Config
 from dialogue.store import Store, StoreError
-from dialogue_plugins.stores.sql import SqlStore, Statement
+from dialogue_plugins.stores.sql import SqlStore
 
 require_extra("postgres", "psycopg")
 
-import psycopg  # noqa: E402
-
-# Without these, the server keeps the locks of a bot whose machine vanished for two hours.
-_KEEPALIVES = (
-    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3"
-)
+from dialogue_plugins.stores.postgres_connection import PostgresConnection  # noqa: E402
 
 
 class PostgresSettings(Settings):
     url: str = ""
     """A libpq connection string. What it leaves out comes from PGHOST, PGPASSWORD and the like."""
+    name: str | None = Field(default=None, pattern=r"^[a-z][a-z0-9_]{0,29}$")
+    """Gives the bot tables of its own, in a database that other bots use."""
     connections: int = Field(default=4, gt=0)
     """Connections that this bot's sessions share."""
     wait: float = Field(default=60, gt=0)
@@ -39,12 +37,23 @@ class PostgresSettings(Settings):
 class PostgresPlugin:
     Settings = PostgresSettings
 
-    def __init__(self, settings: PostgresSettings) -> None:
+    def __init__(self, settings: PostgresSettings, context: Context) -> None:
         self._settings = settings
+        self._config = context.config
 
     @hook
     async def session_store(self) -> Store:
-        return await SqlStore(Postgres(self._settings)).prepare()
+        marks = [] if self._settings.name else _marks(self._config)
+        return await SqlStore(Postgres(self._settings)).prepare(marks)
+
+
+def _marks(config: Config) -> list[str]:
+    """A bot that is edited keeps its path, and one that is copied or moved keeps its contents."""
+    contents = hashlib.sha256(config.model_dump_json(include={"languages"}).encode())
+    for path in [config.path, *sorted(config.files())]:
+        with suppress(OSError), path.open("rb") as file:
+            contents.update(hashlib.file_digest(file, "sha256").digest())
+    return [contents.hexdigest(), hashlib.sha256(bytes(config.path)).hexdigest()]
 
 
 class Postgres:
@@ -58,113 +67,65 @@ class Postgres:
 
     def __init__(self, settings: PostgresSettings) -> None:
         self._settings = settings
-        self._lines = [_Line(settings) for _ in range(settings.connections)]
+        self._prefix = "" if settings.name in (None, "default") else f"{settings.name}_"
+        self._connections = [self._new_connection() for _ in range(settings.connections)]
         self._held: set[int] = set()
 
     @asynccontextmanager
-    async def connect(self, lock: str | None = None) -> AsyncIterator["_Line"]:
+    async def connect(self, lock: str | None = None) -> AsyncIterator[PostgresConnection]:
         if lock is None:
             yield (await self._first_query("SELECT true"))[0]
             return
-        number = int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
-        line = await self._lock(number)
+        digest = hashlib.sha256(f"{self._prefix}\n{lock}".encode()).digest()
+        number = int.from_bytes(digest[:8], signed=True)
+        connection = await self._lock(number)
         try:
-            yield line
+            yield connection
         finally:
             self._held.remove(number)
             with suppress(StoreError):  # A connection that has failed holds no locks.
-                await line.read("SELECT pg_advisory_unlock(?)", number)
+                await connection.read("SELECT pg_advisory_unlock(?)", number)
 
     async def close(self) -> None:
-        for line in self._lines:
-            await line.close()
+        for connection in self._connections:
+            await connection.close()
 
-    async def _lock(self, number: int) -> "_Line":
-        deadline = time.monotonic() + self._settings.wait
+    def _new_connection(self) -> PostgresConnection:
+        return PostgresConnection(self._settings.url, self._settings.query_timeout, self._prefix)
+
+    async def _lock(self, number: int) -> PostgresConnection:
+        deadconnection = time.monotonic() + self._settings.wait
         for attempt in itertools.count(1):
             # A connection may take a lock that it holds, so this bot's own holders are noted.
             if number not in self._held:
                 self._held.add(number)
                 locked = False
                 try:
-                    line, locked = await self._first_query("SELECT pg_try_advisory_lock(?)", number)
+                    connection, locked = await self._first_query(
+                        "SELECT pg_try_advisory_lock(?)", number
+                    )
                 finally:
                     if not locked:
                         self._held.remove(number)
                 if locked:
-                    return line
-            if time.monotonic() > deadline:
+                    return connection
+            if time.monotonic() > deadconnection:
                 break
             await asyncio.sleep(random.uniform(0, min(0.002 * attempt, 0.05)))
         raise StoreError(f"another bot has held this session for {self._settings.wait:g} s")
 
-    async def _first_query(self, sql: str, *values: Any) -> tuple["_Line", bool]:
+    async def _first_query(self, sql: str, *values: Any) -> tuple[PostgresConnection, bool]:
         """Pick a connection. If the server dropped it while it was idle, try once on a new one."""
-        index = random.randrange(len(self._lines))
-        line = self._lines[index]
-        if not line.broken:
-            was_open = line.is_open
+        index = random.randrange(len(self._connections))
+        connection = self._connections[index]
+        if not connection.broken:
+            was_open = connection.is_open
             try:
-                return line, (await line.read(sql, *values))[0][0]
+                return connection, (await connection.read(sql, *values))[0][0]
             except StoreError:
-                if not was_open:
+                if not was_open or connection.timed_out:
                     raise
-        if self._lines[index].broken:
-            self._lines[index] = _Line(self._settings)
-        line = self._lines[index]
-        return line, (await line.read(sql, *values))[0][0]
-
-
-class _Line:
-    """One connection. It never reconnects, since its users count on the locks that it holds."""
-
-    def __init__(self, settings: PostgresSettings) -> None:
-        self.broken: str | None = None
-        self._settings = settings
-        self._connection: psycopg.AsyncConnection[Any] | None = None
-        self._turn = asyncio.Lock()
-
-    @property
-    def is_open(self) -> bool:
-        return self._connection is not None
-
-    async def read(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
-        async with self._use() as connection:
-            return await (await connection.execute(sql.replace("?", "%s"), values)).fetchall()
-
-    async def write(self, *statements: Statement) -> int:
-        # Statements sent in one pipeline take one round trip and form one transaction.
-        async with self._use() as connection, connection.pipeline():
-            for sql, values in statements:
-                cursor = await connection.execute(sql.replace("?", "%s"), values)
-        return cursor.rowcount
-
-    async def close(self) -> None:
-        if self._connection:
-            await self._connection.close()
-
-    @asynccontextmanager
-    async def _use(self) -> AsyncIterator[psycopg.AsyncConnection[Any]]:
-        async with self._turn:
-            if self.broken:
-                raise StoreError(self.broken)
-            try:
-                async with asyncio.timeout(self._settings.query_timeout):
-                    if self._connection is None:
-                        url = self._settings.url
-                        self._connection = await psycopg.AsyncConnection.connect(
-                            url, autocommit=True
-                        )
-                        await self._connection.execute(_KEEPALIVES)
-                    yield self._connection
-            except (psycopg.Error, TimeoutError) as error:
-                # Only the first line, since the rest can quote a row.
-                cause = "PostgreSQL: " + (str(error) or "no answer in time").partition("\n")[0]
-                if (
-                    isinstance(error, TimeoutError)
-                    or not self._connection
-                    or self._connection.closed
-                ):
-                    self.broken = cause
-                    await self.close()
-                raise StoreError(cause) from None
+        if self._connections[index].broken:
+            self._connections[index] = self._new_connection()
+        connection = self._connections[index]
+        return connection, (await connection.read(sql, *values))[0][0]

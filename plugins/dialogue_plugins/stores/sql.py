@@ -6,11 +6,12 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, Protocol
 
+from pydantic import ValidationError
 from pydantic_core import to_json
 
 from dialogue.store import Session, StoreError, TurnRecord
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PAGE = 1000
 
 Statement = tuple[str, Sequence[Any]]
@@ -34,6 +35,7 @@ class Database(Protocol):
 
 
 _TABLES = """
+CREATE TABLE IF NOT EXISTS dialogue_owner (mark TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS dialogue_sessions (
     key TEXT PRIMARY KEY,
     data TEXT NOT NULL,
@@ -69,20 +71,26 @@ class SqlStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def prepare(self) -> "SqlStore":
+    async def prepare(self, marks: Sequence[str] = ()) -> "SqlStore":
+        """Make or migrate the tables. With `marks`, refuse those of a bot that had none of them."""
         try:
             async with self._database.connect("\nschema") as db:
                 await db.write(("CREATE TABLE IF NOT EXISTS dialogue_format (version INTEGER)", ()))
-                versions = await db.read("SELECT version FROM dialogue_format")
-                if not versions:
-                    tables = _TABLES.format(serial=self._database.serial).split(";")
-                    stamp = "INSERT INTO dialogue_format VALUES (?)", (FORMAT_VERSION,)
-                    await db.write(*((table, ()) for table in tables), stamp)
-                elif versions[0][0] > FORMAT_VERSION:
+                [(version,)] = await db.read("SELECT max(version) FROM dialogue_format")
+                if (version or 0) > FORMAT_VERSION:
                     raise StoreError(
-                        f"it has format version {versions[0][0]}, newer than this program's "
+                        f"it has format version {version}, newer than this program's "
                         f"{FORMAT_VERSION}. Upgrade dialogue."
                     )
+                # Version 1 lacks only `dialogue_owner`, and fields of a session that have defaults.
+                if version != FORMAT_VERSION:
+                    tables = _TABLES.format(serial=self._database.serial).split(";")
+                    await db.write(
+                        *((sql, ()) for sql in (*tables, "DELETE FROM dialogue_format")),
+                        ("INSERT INTO dialogue_format VALUES (?)", (FORMAT_VERSION,)),
+                    )
+                if marks:
+                    await _claim(db, marks)
         except BaseException:
             await self.close()
             raise
@@ -147,7 +155,13 @@ class _HeldSession:
 
     async def load(self) -> Session:
         rows = await self._db.read("SELECT data FROM dialogue_sessions WHERE key = ?", self._key)
-        return Session.model_validate_json(rows[0][0]) if rows else Session()
+        try:
+            return Session.model_validate_json(rows[0][0]) if rows else Session()
+        except ValidationError:
+            # It is kept for whoever can mend it, but mustn't wake the bot five times a second.
+            sql = "UPDATE dialogue_sessions SET due = NULL, mail = NULL WHERE key = ?"
+            await self._db.write((sql, (self._key,)))
+            raise StoreError("this session's stored data is damaged. A reset clears it.") from None
 
     async def find(self, id: str) -> TurnRecord | None:
         rows = await self._db.read(_TURNS + " AND id = ?", self._key, id)
@@ -169,6 +183,17 @@ class _HeldSession:
         # The request is JSON too, since PostgreSQL's text can't hold a NUL.
         answer = None if turn.answer is None else to_json(turn.answer).decode()
         return _SAVE_TURN, (self._key, turn.id, turn.at, to_json(turn.request).decode(), answer)
+
+
+async def _claim(db: Connection, marks: Sequence[str]) -> None:
+    known = {mark for (mark,) in await db.read("SELECT mark FROM dialogue_owner")}
+    if known and known.isdisjoint(marks):
+        raise StoreError(
+            "this database holds the sessions of a bot with another config. To share it, give this "
+            'bot a `name` under [plugins.postgres]. If it is the same bot, set name = "default".'
+        )
+    sql = "INSERT INTO dialogue_owner VALUES (?) ON CONFLICT DO NOTHING"
+    await db.write(*((sql, (mark,)) for mark in marks))
 
 
 def _record(id: str, at: float, request: str, answer: str | None, sent: int | None) -> TurnRecord:

@@ -25,6 +25,13 @@ def respond(expression):
     return f"@hook\ndef respond(turn):\n    return {expression}"
 
 
+def strategy(mixer):
+    return (
+        "from dialogue_models.understander.sharing import STRATEGIES, Strategy\n"
+        f"@hook\ndef sharing_strategies(): return dict(x=Strategy(STRATEGIES['g'].route, {mixer}))"
+    )
+
+
 def test_a_built_in_plugin_passes_every_check():
     findings = check_plugin("japanese")
     assert [finding.faults for finding in findings] == [[]] * 5
@@ -46,6 +53,10 @@ def test_a_file_can_be_checked_and_may_answer_at_random(tmp_path):
         ("@hook\ndef start(): raise UserError('no licence')", "loads", "no licence"),
         ("@hook\ndef start(): ...\ndef respond(turn): ...", "signatures", "lacks @hook"),
         ("@hook\ndef sharing_strategies(): return {'x': lambda *_: ([], [])}", "sharing", "empty"),
+        (strategy("lambda *_: lambda states: 1 / 0"), "sharing", "ZeroDivisionError"),
+        (strategy("lambda *_: lambda states: states[0][0]"), "sharing", "the mixer turned"),
+        ("@hook\ndef refine(turn): return turn.state['x']", "takes odd", "refine raised KeyError"),
+        ("@hook\ndef revise(response): return 5", "results", "revise returned"),
         (respond("{1, 2}"), "results", "isn't JSON"),
         (respond("5"), "results", "wrong type"),
         (

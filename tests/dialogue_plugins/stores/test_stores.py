@@ -1,12 +1,16 @@
 """What every store must do."""
 
+import os
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from dialogue import Event, Timer, UserError
 from dialogue.bot import open_store
+from dialogue.client import BotError
 from dialogue.config import load_config
 from dialogue.hosting.loader import local_plugins
 from dialogue.store import Session, StoreError, TurnRecord
@@ -98,7 +102,7 @@ async def test_deleting_removes_one_session_and_its_turns(store):
 
 async def test_a_newer_format_is_refused(store, reopen, monkeypatch):
     monkeypatch.setattr(sql, "FORMAT_VERSION", 0)
-    with pytest.raises(UserError, match="format version 1, newer"):
+    with pytest.raises(UserError, match="format version 2, newer"):
         await reopen()
 
 
@@ -117,11 +121,37 @@ def test_a_file_that_isnt_a_database_is_refused_and_kept(start_bot, tmp_path):
     assert (tmp_path / "sessions.db").read_text() == "my notes" * 100
 
 
-def test_a_version_1_database_opens_whole(start_bot, tmp_path):
-    with sqlite3.connect(tmp_path / "sessions.db") as database:
-        database.executescript(Path(__file__).with_name("version-1.sql").read_text())
-    database.close()
-    bot = start_bot(puppet_config(), state=tmp_path)
+@pytest.mark.parametrize("dump", ["version-1.sql", "version-1-outbox.sql"])
+def test_a_version_1_database_opens_whole(start_bot, store_table, tmp_path, dump):
+    script = Path(__file__).with_name(dump).read_text()
+    if store_table:
+        script = script.replace("number INTEGER", "number BIGSERIAL")
+        with psycopg.connect(store_table.split('"')[1], autocommit=True) as database:
+            database.execute(script + "SELECT setval('dialogue_turns_number_seq', 100)")
+    else:
+        with closing(sqlite3.connect(tmp_path / "sessions.db")) as database:
+            database.executescript(script)
+    bot = start_bot(puppet_config(tables=store_table), state=tmp_path)
     assert [bot.say("count", id=id).text for id in "ab"] == ["1", "2"]
     bot.client.subscribe()
-    assert bot.client.next_push(30).event == "ring"
+    assert bot.client.next_push(30).text.startswith('event ring {"after": "60"}')
+
+
+def test_a_damaged_session_is_named_and_can_be_reset(start_bot, tmp_path):
+    bot = start_bot(puppet_config(), state=tmp_path)
+    bot.say("count")
+    with closing(sqlite3.connect(tmp_path / "sessions.db")) as database, database:
+        database.execute("UPDATE dialogue_sessions SET data = '{broken'")
+    with pytest.raises(BotError, match=r"store_failed.*damaged"):
+        bot.say("count")
+    bot.client.reset()
+    assert bot.say("count").text == "1"
+
+
+def test_commits_are_flushed_even_while_another_program_reads(start_bot, tmp_path, monkeypatch):
+    bot, flushed, fsync = start_bot(puppet_config(), state=tmp_path), [], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.append(file.name) or fsync(file))
+    with closing(sqlite3.connect(tmp_path / "sessions.db")) as reader:
+        reader.executescript("BEGIN; SELECT * FROM dialogue_turns;")
+        bot.say("count")
+        eventually(lambda: f"{tmp_path}/sessions.db-wal" in flushed)

@@ -25,6 +25,12 @@ class ChatHandler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(b": still here\n\n")
         self.send({"choices": [{"delta": {"role": "assistant", "content": None}}]})
+        if order.startswith("think"):
+            self.send({"choices": [{"delta": {"reasoning_content": "Hmm."}}]})
+            for piece in ("\n<th", "ink>A secret", " plan</thi", "nk>", "\n\n"):
+                self.send({"choices": [{"delta": {"content": piece}}]})
+            if order == "think too long":
+                return self.send({"choices": [{"delta": {}, "finish_reason": "length"}]})
         self.send({"choices": [{"delta": {"content": "こん"}}]})
         if order == "stall":
             self.wait_for_hang_up()
@@ -72,6 +78,11 @@ def test_the_reply_streams(start, server, monkeypatch):
     assert (body["model"], body["stream"], body["temperature"]) == ("tiny", True, 0)
 
 
+def test_a_models_reasoning_is_not_said(start):
+    answers = start().client.stream("think first")
+    assert [answer.text for answer in answers] == ["こん", "にちは", "こんにちは"]
+
+
 @pytest.mark.parametrize("where", ["inline", "process"])
 def test_barge_in_hangs_up_and_history_keeps_what_was_said(start, server, where):
     bot = start(where=where, patience=60, timeout=60)
@@ -88,6 +99,7 @@ def test_barge_in_hangs_up_and_history_keeps_what_was_said(start, server, where)
 @pytest.mark.parametrize(
     ("order", "table", "source", "error"),
     [
+        ("think too long", {}, "fallback", "OnlyReasoned"),
         ("refuse", {}, "fallback", "ChatServerError"),
         ("never answer", {"patience": 1}, "fallback", "TimeoutError"),
         ("stall", {"patience": 1}, "llm", "TimeoutError"),

@@ -21,7 +21,7 @@ class LlmSettings(Settings):
     """The environment variable that holds the API key, if the server wants one."""
     system: str = "You are a voice assistant. Answer in a sentence or two, in the user's language."
     """The system prompt."""
-    options: dict[str, Any] = {"max_tokens": 200}
+    options: dict[str, Any] = {"max_tokens": 2000}
     """Other fields of the request, such as `temperature`."""
     patience: float = Field(default=8, gt=0)
     """Seconds to wait for each piece of text, the first included. Keep it under `timeout`."""
@@ -31,6 +31,10 @@ class LlmSettings(Settings):
 
 class ChatServerError(Exception):
     """The server refused the request, or failed partway through its reply."""
+
+
+class OnlyReasoned(Exception):
+    """The model ran out of tokens before it began its answer."""
 
 
 class LlmPlugin:
@@ -58,7 +62,7 @@ class LlmPlugin:
             return
         clock = asyncio.get_running_loop().time
         end = clock() + self.settings.longest
-        async with aclosing(self._pieces(turn)) as pieces:
+        async with aclosing(self._pieces(turn)) as raw, aclosing(_answer(raw)) as pieces:
             while True:
                 async with asyncio.timeout(min(self.settings.patience, end - clock())):
                     piece = await anext(pieces, None)
@@ -84,8 +88,11 @@ class LlmPlugin:
                 if chunk.get("error"):
                     raise ChatServerError(chunk["error"])
                 for choice in (chunk.get("choices") or [])[:1]:
-                    if text := (choice.get("delta") or {}).get("content"):
-                        yield text
+                    delta = choice.get("delta") or {}
+                    if delta.get("content"):
+                        yield delta["content"]
+                    elif delta.get("reasoning_content") or delta.get("reasoning"):
+                        yield ""  # It is at work, so `patience` starts again.
                     if choice.get("finish_reason"):
                         return
         raise ChatServerError("The reply was cut off.")
@@ -97,3 +104,20 @@ class LlmPlugin:
                 said += [("user", exchange.user), ("assistant", exchange.bot)]
         said.append(("user", turn.text))
         return [{"role": role, "content": text} for role, text in said if text]
+
+
+async def _answer(pieces: AsyncIterator[str]) -> AsyncIterator[str]:
+    """The pieces without the <think> block that a reasoning model may put first."""
+    opening: str | None = ""
+    async for piece in pieces:
+        if opening is not None:
+            opening += piece
+            thought, closed, rest = opening.lstrip().partition("</think>")
+            if not closed and "<think>".startswith(thought[:7]):
+                piece = ""
+            else:
+                piece = (rest if closed else thought).lstrip()
+            opening = None if piece else opening
+        yield piece
+    if opening is not None:
+        raise OnlyReasoned("The model gave no answer. Raise `max_tokens` in `options`.")
