@@ -25,7 +25,7 @@ def sudachi() -> Any:
 
 
 @cache
-def _tokenizer() -> Any:
+def tokenizer() -> Any:
     return sudachi().tokenizer()
 
 
@@ -67,12 +67,15 @@ def word_ends(text: str, lang: str) -> list[int]:
     """Where a speaker could stop short."""
     text = text.rstrip(" .?!。？！")
     if lang == "ja":
-        return [word.end() for word in _tokenizer().tokenize(text)][:-1]
+        return [word.end() for word in tokenizer().tokenize(text)][:-1]
     return [match.start() for match in re.finditer(" ", text)]
 
 
-def cut_short(example: Example, random: Random) -> Example | None:
-    """The words up to a random one. A phone number may also stop between its digits."""
+def cut_short(example: Example, values: set[str], random: Random) -> Example | None:
+    """The words up to a random one. A phone number may also stop between its digits.
+
+    What is left of a value keeps its kind only if it is a name, or itself one of `values`.
+    """
     ends, start = word_ends(example.text, example.lang), 0
     for part in example.parts:
         if part.field == "phone":
@@ -83,7 +86,9 @@ def cut_short(example: Example, random: Random) -> Example | None:
     left, parts = len(example.text[: random.choice(ends)].rstrip(" ,、")), []
     for part in example.parts:
         if left > 0:
-            parts.append(replace(part, text=part.text[:left], unlabelled=True, opens=False))
+            text = part.text[:left]
+            is_whole = text == part.text or part.kind == "name" or unpunctuated(text) in values
+            parts.append(Part(text, part.kind if is_whole else None, unlabelled=True))
         left -= len(part.text)
     if not parts or parts[-1].text[-1] in ".?!。？！":
         return None
@@ -113,7 +118,7 @@ def respelt(example: Example, random: Random) -> Example:
 
 
 def _spaced(text: str) -> str:
-    return "".join(f"{word.surface()} " for word in _tokenizer().tokenize(text))
+    return "".join(f"{word.surface()} " for word in tokenizer().tokenize(text))
 
 
 def _in_kana(text: str, random: Random) -> str:
@@ -124,17 +129,5 @@ def _in_kana(text: str, random: Random) -> str:
         and not {"数詞", "助数詞可能", "接尾辞"} & set(word.part_of_speech())
         and random.random() < 0.6
         else word.surface()
-        for word in _tokenizer().tokenize(text)
+        for word in tokenizer().tokenize(text)
     )
-
-
-def dictionary_names() -> dict[str, list[str]]:
-    """Sudachi's surnames and given names, as written and as read."""
-    fields = {"姓": "surname", "名": "given", "一般": "foreign"}
-    names: dict[str, list[str]] = {field: [] for field in fields.values()}
-    for word in sudachi().entries():
-        _, _, group, subgroup, *_ = word.part_of_speech()
-        if group == "人名":
-            written, read = word.surface(), word.reading_form()
-            names[fields[subgroup]] += [written] * 3 + [read, hiragana(read)] * (subgroup != "一般")
-    return names

@@ -29,6 +29,8 @@ _PLAIN_VALUE = re.compile(r"\d ?[ap]\.?m\b|\d:\d|\d people|for \d|^\W*\d", re.IG
 _TAKEN_BACK = re.compile(r"\b(instead of|rather than|not|not for|not at) $", re.IGNORECASE)
 _MERIDIEM = re.compile(r" ?([ap]\.?m\b|o'? ?clock)", re.IGNORECASE)
 _PERSONS = re.compile(r" (people|persons?|passengers?|adults?|guests?|travell?ers?)\b")
+_COUNT = rf"(?:\d+|{'|'.join(_WORDS)}) \w+"
+_TWO_COUNTS = re.compile(rf"({_COUNT}) and ({_COUNT})", re.IGNORECASE)
 _STAY = re.compile(r" (days?|nights?)\b")
 
 _PEOPLE = ("party_size", "passengers", "riders", "group_size", "travelers", "adults")
@@ -44,6 +46,9 @@ def restaurants(data: Path) -> Iterator[tuple[Example, list[str]]]:
             start, end = _tidied(text, slot["start"], slot["end"], field)
             if marks and field == "name" == marks[-1][2].field and start - marks[-1][1] <= 1:
                 start = marks.pop()[0]
+            if field == "people" and (group := _TWO_COUNTS.fullmatch(text, start, end)):
+                marks.append((*group.span(1), Part("", field, field)))
+                start = group.start(2)
             marks.append((start, end, Part("", field, field)))
         asked: list[str] = sorted({_restaurant_field(name) for name in row["asked_for"]})
         if not marks:

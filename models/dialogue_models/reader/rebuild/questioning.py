@@ -1,14 +1,18 @@
 """Saying an utterance to a question other than its own, so that the question comes to matter."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from dialogue_models.reader.rebuild.examples import Example, acts
+from dialogue_models.reader.rebuild.examples import Example, Part, acts
 from dialogue_models.reader.rebuild.speech import NO_QUESTION, Speech
 
 _FORM_FIELDS = ["name"] * 4 + ["date", "time", "people", "duration", "phone", "confirm", "confirm"]
 _SHORTEST_FRAME = {"en": 9, "ja": 6}
+_INTRODUCTION = re.compile("name|call me|under|申し|名前|といい|と言い|呼んで")
+_BARE_NUMBER = re.compile(r"[\d〇一二三四五六七八九十]+|[a-z]{3,6}|[a-z]+teen|[ぁ-ん]{1,3}")
+_NUMBER_CUE = re.compile(r"\bat $|of us|party|table for|人数")
 
 
 class Questioner:
@@ -58,35 +62,38 @@ class Questioner:
         question = self._speech[example.lang].question(field, random)
         allowed = example.acts
         if field == NO_QUESTION and "other" in allowed:
-            allowed |= {"inform"}
+            # "Cancel my alarm" is a request like any other, unless a form is open.
+            allowed = allowed - {"cancel"} | {"inform"} if len(allowed) < 5 else allowed
         # A date in a digression ("the weather tomorrow") doesn't answer the question.
         asked = example.asked(question) if allowed != {"inform"} else example.asked(question, field)
         return replace(asked, acts=allowed, unlabelled=example.unlabelled - {"text"})
 
     def elsewhere(self, example: Example, field: str, random: Random) -> Example:
-        """A written utterance whose frame shows what its values are, said to another question."""
-        frame = sum(len(part.text) for part in example.parts if not part.kind)
-        if example.acts != {"inform"} or not example.values:
-            return example
-        has_text = any(part.kind == "text" for part in example.values)
-        if has_text and field in (NO_QUESTION, "confirm", "change"):
+        """A written utterance, which is at times said to another question if its words allow."""
+        has_text = any(part.kind == "text" and not part.answers for part in example.values)
+        if example.acts == {"inform"} and has_text and random.random() < 0.7:
             return self.second_read(example, random)
-        if frame < _SHORTEST_FRAME[example.lang] and not _is_plain(example):
-            return example
-        if any(part.kind in ("name", "digits", "number") for part in example.values):
-            return example
-        if random.random() < 0.4:
+        if example.acts != {"inform"} or not stands_alone(example) or random.random() < 0.65:
+            return self.in_either_language(example, field, random)
+        if random.random() < 0.35:
             return self.second_read(example, random)
-        other = self._ask(example, random.choice(_FORM_FIELDS), random)
-        return replace(other, acts=acts("inform", "other") if has_text else example.acts)
+        other = self._ask(example, random.choice([*_FORM_FIELDS, NO_QUESTION]), random)
+        only_text = all(part.kind == "text" for part in example.values)
+        return replace(other, acts=acts("inform", "other") if only_text else example.acts)
 
 
-def _is_plain(example: Example) -> bool:
-    """Its values show their kinds by themselves, as 7 and "seven" don't."""
-    least = 8 if example.lang == "en" else 2
-    return all(
-        part.kind in ("date", "time", "people", "duration")
-        and len(part.text) >= least
-        and not part.text.isdigit()
-        for part in example.values
-    )
+def stands_alone(example: Example) -> bool:
+    """Its words show what its values are without the question, as "make it 7" doesn't."""
+    frame = "".join(part.text for part in example.parts if not part.kind)
+
+    def shows(part: Part) -> bool:
+        if part.kind == "text":
+            return len(frame) >= _SHORTEST_FRAME[example.lang]
+        if part.kind == "name":
+            return bool(_INTRODUCTION.search(frame))
+        is_bare = _BARE_NUMBER.fullmatch(part.text.lower()) and not _NUMBER_CUE.search(frame)
+        if part.kind == "date":
+            return not part.text.isdigit()
+        return part.kind in ("time", "people", "duration", "email") and not is_bare
+
+    return bool(example.values) and all(map(shows, example.values))

@@ -24,7 +24,7 @@ _CLINC_ACTS: dict[str, frozenset[Act]] = {
     "maybe": acts("unknown"),
     "repeat": acts("repeat"),
     "cancel": acts("cancel", "wait"),
-    "cancel_reservation": acts("cancel"),
+    "cancel_reservation": acts("cancel", "other"),
     "goodbye": acts("other", "cancel"),
 }
 _CLINC_NAMES = ("user_name", "change_user_name", "change_ai_name", "what_is_your_name")

@@ -17,6 +17,8 @@ NO_QUESTION = "-"
 _MARKUP = re.compile(r"\{([~+-]?)(\w+)\}|\[([~+-]?)(\w+):([^\]]+)\]|( ?\|\| ?)")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _ROLES: dict[str, Role] = {"": "given", "~": "retracted", "+": "more", "-": "fewer"}
+_LISTED = ("grocery", "dish", "drink", "product")
+_LIST_JOINS = {"en": [" and ", " and ", ", "], "ja": ["と", "と", "、"]}
 
 
 class Template(NamedTuple):
@@ -79,7 +81,7 @@ class Speech:
             return field
         if field == "*" and template.act != "inform" and "value" not in template.markup:
             if random.random() < 0.15:
-                return random.choice(["confirm", "confirm", "yesno", "change"])
+                return random.choice(["confirm", "confirm", "change"])
             if random.random() < 0.3:
                 return "name"
         if field == "*" and random.random() < 0.6:
@@ -101,6 +103,9 @@ class Speech:
             text = self._filled(match[5], random) if match[5] else self.value(name, random)
             role = _ROLES[match[1] or match[3] or ""]
             parts.append(Part(text, self.kinds.get(name), name, role))
+            while name in _LISTED and match[2] and not match[1] and random.random() < 0.2:
+                item = Part(self.value(name, random), "text", name)
+                parts += [Part(random.choice(_LIST_JOINS[self.lang])), item]
         parts.append(Part(markup[done:]))
         kept = []
         for part in parts:

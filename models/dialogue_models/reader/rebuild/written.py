@@ -1,0 +1,109 @@
+"""Drawing examples from the model-written speech: alone, bare, or two sentences joined."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from random import Random
+
+from dialogue_models.reader.labels import Act
+from dialogue_models.reader.rebuild.examples import Example, Part, acts
+from dialogue_models.reader.rebuild.questioning import Questioner, stands_alone
+from dialogue_models.reader.rebuild.speech import NO_QUESTION, Speech, Template
+
+_BARE = Template(["*"], "inform", "{value}")
+_ENDINGS = {
+    "en": [""] * 5 + [" please"],
+    "ja": ["", "", "", "です", "です", "です", "で", "ですね", "でお願いします"],
+}
+_NEVER_NAMES = {
+    "en": ["noun"] * 5 + ["venue", "dish", "product", "grocery", "service", "symptom", "genre"],
+    "ja": ["noun"] * 5 + ["venue", "destination", "origin", "origin", "dish", "service", "genre"],
+}
+PAUSES = {"en": [", ", ", ", " ", ". "], "ja": ["、", "、", "。", " "]}
+# Pairs of acts said one after the other. The second is the whole utterance's.
+_SEQUENCES: list[tuple[Act, Act]] = [
+    ("yes", "yes"), ("yes", "wait"), ("yes", "inform"), ("yes", "inform"), ("yes", "change"),
+    ("yes", "cancel"), ("no", "no"), ("no", "inform"), ("no", "change"), ("no", "cancel"),
+    ("wait", "inform"), ("wait", "yes"), ("wait", "back"), ("change", "inform"),
+    ("cancel", "cancel"), ("unknown", "cancel"), ("unknown", "human"), ("wait", "repeat"),
+]  # fmt: skip
+
+
+class Written:
+    def __init__(self, speech: Speech, questioner: Questioner) -> None:
+        self._speech = speech
+        self._questioner = questioner
+        counts = Counter(template.act for template in speech.templates)
+        self._pool = [
+            template
+            for template in speech.templates
+            for _ in range(_weight(template) + (counts[template.act] < 160))
+        ]
+        self._after_confirming: dict[Act, list[Template]] = defaultdict(list)
+        self._answers: dict[str, list[Template]] = defaultdict(list)
+        for template in self._pool:
+            if template.markup.endswith("…") or "value" in template.markup:
+                continue
+            if "confirm" in template.asked or (template.asked, template.act) in _ANYWHERE:
+                self._after_confirming[template.act].append(template)
+            elif template.act == "inform" and len(template.asked) == 1:
+                self._answers[template.asked[0]].append(template)
+
+    def single(self, random: Random) -> Example:
+        template = random.choice(self._pool)
+        field = self._speech.asked_field(template, random)
+        example = self._speech.example(template, field, random)
+        if "value" in template.markup:
+            return self._questioner.in_either_language(example, field, random)
+        return self._questioner.elsewhere(example, field, random)
+
+    def bare(self, random: Random) -> Example:
+        """A value with no frame, or hardly any. Only the value tells a name from a temple."""
+        speech, chance = self._speech, random.random()
+        if chance < 0.5:
+            field = speech.asked_field(_BARE, random)
+        else:
+            field = "name" if chance < 0.75 else random.choice(_NEVER_NAMES[speech.lang])
+        value = Part(speech.value(field, random), speech.kinds.get(field), field)
+        ending = random.choice(_ENDINGS[speech.lang])
+        example = Example(speech.lang, "", (value, Part(ending)), acts("inform"))
+        if chance >= 0.75:
+            question = speech.question(random.choice(["name", "name", NO_QUESTION]), random)
+            return replace(example.asked(question), acts=acts("other"))
+        if field == "name" and ending == "です" and random.random() < 0.4:
+            return example
+        return example.asked(speech.question(field, random), field)
+
+    def after_confirming(self, random: Random) -> Example:
+        """A yes that goes on to something else must not be taken for a yes."""
+        first, second = (
+            self._speech.example(random.choice(self._after_confirming[act]), "confirm", random)
+            for act in random.choice(_SEQUENCES)
+        )
+        return self._joined(first, second, random)
+
+    def several_answers(self, random: Random) -> Example:
+        asked, *others = random.sample(["name", "people", "date", "time"], random.choice([2, 2, 3]))
+        example = self._speech.example(random.choice(self._answers[asked]), asked, random)
+        question = example.question
+        for field in others:
+            more = self._speech.example(random.choice(self._answers[field]), field, random)
+            if stands_alone(more) and {part.field for part in more.values} == {field}:
+                example = self._joined(example, more, random)
+        return example.asked(question, asked)
+
+    def _joined(self, first: Example, second: Example, random: Random) -> Example:
+        pause = Part(random.choice(PAUSES[first.lang]))
+        return replace(second, parts=(*first.parts, pause, *second.parts))
+
+
+_ANYWHERE = [(["*"], act) for act in ("wait", "cancel", "back", "human", "repeat", "unknown")]
+
+
+def _weight(template: Template) -> int:
+    """A template that stands for more sentences, or teaches a rarer label, is drawn more often."""
+    markup = template.markup
+    values = markup.count("{") + markup.count("[")
+    has_role = any(opening + sign in markup for opening in "{[" for sign in "~+-")
+    return (
+        1 + ("{" in markup) + ("value}" in markup) + (values > 1) + has_role + 2 * ("||" in markup)
+    )
