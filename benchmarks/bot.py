@@ -18,8 +18,7 @@ import zmq
 import zmq.asyncio
 from measure import DIALOGUE, converse, latency, over_zeromq, started, throughput
 
-from dialogue import LocalPipeline, guess_language, load_plugin, local_plugins
-from dialogue.api.values import Exchange
+from dialogue import Exchange, LocalPipeline, guess_language, load_plugin, local_plugins
 from dialogue.bot import local_endpoint
 from dialogue.config import load_config
 from dialogue.store import Session, TurnRecord
@@ -64,17 +63,17 @@ async def round_trip(endpoint: str, message: Any) -> float:
 async def floor(path: Path, texts: Sequence[str], reply: Any, folder: Path) -> dict[str, float]:
     """What each stage would take with no framework around it."""
     config = load_config(path)
-    tokenize = LocalPipeline(local_plugins(config))
+    pipeline = LocalPipeline(local_plugins(config))
     understander = load_plugin(config, "understander")
-    understander.call_now("start", catalog=tokenize.catalog)
+    understander.call_now("start", catalog=pipeline.catalog)
     model = understander.instance.model
     cases = [(text, guess_language(text, config.languages)[0]) for text in texts]
-    tokens = [tokenize(*case) for case in cases]
+    tokens = [pipeline.tokenize(*case) for case in cases]
     store = await load_plugin(config, "sqlite", folder).call("session_store")
     session = Session(history=[Exchange(user=texts[0], bot=reply["text"])] * 2)
 
     async def split(number: int) -> None:
-        tokenize(*cases[number % len(cases)])
+        pipeline.tokenize(*cases[number % len(cases)])
 
     async def predict(number: int) -> None:
         model.predict(*cases[number % len(cases)], tokens[number % len(cases)])
