@@ -1,61 +1,81 @@
-"""Labelled examples, from JSON Lines, MASSIVE and tables."""
+"""Labelled examples and their answers, from tables, JSON Lines, MASSIVE and plugins' formats."""
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from dialogue_models.data.columns import plain_name, read_headed
-from dialogue_models.data.files import find_files, is_jsonl, read_objects
-from dialogue_models.data.languages import evident_language, language_code, settle_languages
+from dialogue_models.data.columns import find_sheets, plain_name
+from dialogue_models.data.dataset import Answer, Dataset, one_answer_a_label
+from dialogue_models.data.dataset import Example as Example
+from dialogue_models.data.files import find_files, is_built_in, is_jsonl, read_objects
+from dialogue_models.data.languages import Detector, language_code
 from dialogue_models.data.markup import Span as Span
-from dialogue_models.data.markup import parse_inline, parse_massive
+from dialogue_models.data.records import Record, json_record, sheet_records
+from dialogue_models.data.tables import Row, read_sheets, rows_of
 from dialogue_models.errors import ModelError
 
-MAX_TEXT = 1000
+Formats = Mapping[str, Callable[[Path], Iterable[Mapping[str, str]]]]
+"""Readers by file suffix. Each gives rows by column name."""
 
 
-class Example(NamedTuple):
-    text: str
-    lang: str
-    labels: dict[str, str]
-    """By task. A row may lack some tasks."""
-    slots: tuple[Span, ...] | None = None
-    """In order and never overlapping. None if nobody marked this row's slots."""
-    response: str | None = None
-    source: str = ""
-    """The file and line, as `file:line`."""
+@dataclass(frozen=True)
+class ReadOptions:
+    lang: str | None = None
+    """For rows that state none."""
+    encoding: str = "utf-8"
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Roles by header."""
+    detector: Detector | None = None
+    """Without one, every row's language must be stated."""
+    formats: Callable[[], Formats] = dict
+    """Called only if a file's suffix isn't built in."""
+
+
+def read_dataset(
+    paths: Iterable[Path | str], options: ReadOptions, partition: str = "train"
+) -> Dataset:
+    """What files, folders and glob patterns hold.
+
+    `partition` picks the rows of a file that holds several partitions, as MASSIVE's do.
+    """
+    data = Dataset()
+    for path in find_files(paths, options.formats):
+        if (tables := read_tables(path, options)) is None:
+            records = list(_json_records(path, partition))
+        else:
+            records = []
+            for sheet in find_sheets(tables, options.columns):
+                data.warnings += sheet.warnings
+                records += sheet_records(sheet, data.warnings)
+        _add_file(data, records, options)
+    return data
 
 
 def read_examples(
-    paths: Iterable[Path | str],
-    *,
-    lang: str | None = None,
-    encoding: str = "utf-8",
-    columns: Mapping[str, str] | None = None,
-    partition: str = "train",
+    paths: Iterable[Path | str], *, partition: str = "train", **options: Any
 ) -> list[Example]:
-    """The examples in files, folders and glob patterns.
+    """Only the examples. `options` are the fields of `ReadOptions`."""
+    from dialogue import guess_language  # Until the plugins call read_data.
 
-    `lang` is for rows that state none, and `encoding` and `columns` are for tables. `partition`
-    picks the rows of a file that holds several partitions, as MASSIVE's do.
-    """
-    examples = []
-    for path in find_files(paths):
-        if is_jsonl(path):
-            records, convert = _json_records(path, partition), _from_json
-        else:
-            sheets = read_headed(path, encoding, columns or {})
-            records, convert = (row for sheet in sheets for row in sheet.records()), _from_cells
-        found = []
-        for source, record in records:
-            try:
-                found.append(_checked(convert(record, source), lang))
-            except ValueError as error:
-                raise ModelError(f"{source}: {error}") from None
-        examples += _completed(found)
-    return examples
+    options.setdefault("detector", Detector(guess_language))
+    options["columns"] = options.get("columns") or {}
+    return read_dataset(paths, ReadOptions(**options), partition).examples
+
+
+def read_tables(path: Path, options: ReadOptions) -> dict[str, list[Row]] | None:
+    """The file's tables by name, or None if it is our own JSON Lines or MASSIVE."""
+    if not is_built_in(path):
+        for suffix, reader in options.formats().items():
+            if path.name.lower().endswith(suffix.lower()):
+                return rows_of(path, enumerate(reader(path), 1))
+    if not is_jsonl(path):
+        return read_sheets(path, options.encoding)
+    _, first = next(read_objects(path), (0, {"text": ""}))
+    is_own = first.keys() & {"text", "utt", "labels"}
+    return None if is_own else rows_of(path, read_objects(path))
 
 
 def find_conflicts(examples: Iterable[Example]) -> list[str]:
@@ -79,121 +99,87 @@ def find_conflicts(examples: Iterable[Example]) -> list[str]:
     return warnings
 
 
-def answering_task(examples: Sequence[Example]) -> str:
-    """The task whose labels choose the response: `intent`, or else the first that can.
-
-    A broad `category` column can't, so its rows get an `intent` named after their response.
-    """
-    tasks = dict.fromkeys(task for row in examples for task in row.labels)
-    if "intent" not in tasks:
-        for task in tasks:
-            answers = {(r.labels.get(task), r.lang, r.response) for r in examples if r.response}
-            if len(answers) == len({answer[:2] for answer in answers}):
-                return task
-    return "intent"
-
-
 def partition_named(name: str) -> str | None:
     """The partition in a name such as Validation, ja.dev.jsonl or test.csv."""
     match = re.search(r"(?<![a-z])(train|dev|val|test)(ing|id|idation)?(?![a-z])", plain_name(name))
     return match[1].replace("val", "dev") if match else None
 
 
-def _json_records(path: Path, partition: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    records = []
-    for number, record in read_objects(path):
-        own = partition_named(str(record["partition"])) if "partition" in record else "train"
+def _json_records(path: Path, partition: str) -> Iterator[Record]:
+    rows = []
+    for number, row in read_objects(path):
+        own = partition_named(str(row["partition"])) if "partition" in row else "train"
         if own is None:
             raise ModelError(f"{path}:{number}: `partition` must be train, dev or test")
-        records.append((own, f"{path}:{number}", record))
-    is_mixed = len({own for own, _, _ in records}) > 1
-    return ((source, record) for own, source, record in records if own == partition or not is_mixed)
+        rows.append((own, f"{path}:{number}", row))
+    is_mixed = len({own for own, _, _ in rows}) > 1
+    return (
+        json_record(row, source) for own, source, row in rows if own == partition or not is_mixed
+    )
 
 
-def _from_cells(record: dict[str, Any], source: str) -> Example:
-    text, slots = parse_inline(record.pop("text", ""))
-    lang, response = record.pop("lang", ""), record.pop("response", None)
-    return Example(text, lang, record, slots or None, response, source)
-
-
-def _from_json(record: dict[str, Any], source: str) -> Example:
-    if "utt" in record:  # MASSIVE
-        text = _string(record, "utt")
-        labels = _labels({task: record.get(task) for task in ("intent", "scenario")})
-        slots = parse_massive(text, _string(record, "annot_utt"))
-        return Example(text, _string(record, "locale"), labels, slots, None, source)
-    text = _string(record, "text")
-    if record.get("slots") is None:
-        text, inline = parse_inline(text)
-        slots = inline or None
-    else:
-        slots = _spans(record["slots"], text)
-    labels = _labels(record.get("labels") or {})
-    response = _string(record, "response").strip() or None
-    return Example(text, _string(record, "lang"), labels, slots, response, source)
-
-
-def _labels(written: object) -> dict[str, str]:
-    if not isinstance(written, dict):
-        raise ValueError('`labels` must be an object such as {"intent": "greet"}')
-    return {task: label for task in written if (label := _string(written, task).strip())}
-
-
-def _string(record: dict[str, Any], key: str) -> str:
-    value = record.get(key)
-    if isinstance(value, list | dict):
-        raise ValueError(f"`{key}` must be one string")
-    return "" if value is None else str(value)
-
-
-def _spans(slots: Any, text: str) -> tuple[Span, ...]:
-    spans = []
-    for slot in slots if isinstance(slots, list) else [None]:
-        match slot:
-            case {"name": str(name), "start": start, "end": end} if name.strip():
-                spans.append(Span(name.strip(), _offset(start), _offset(end)))
-            case _:
-                raise ValueError('`slots` must be like [{"name": "city", "start": 0, "end": 2}]')
-    spans.sort(key=lambda span: span.start)
-    reached = 0
-    for name, start, end in spans:
-        if start < 0 or end > len(text):
-            raise ValueError(
-                f"the slot {name!r} at {start}-{end} is outside its text of {len(text)} characters"
-            )
-        if start >= end or text[start:end].isspace():
-            raise ValueError(f"the slot {name!r} at {start}-{end} is empty")
-        if start < reached:
-            raise ValueError(f"the slot {name!r} at {start}-{end} overlaps the one before it")
-        reached = end
-    return tuple(spans)
-
-
-def _offset(value: object) -> int:
-    """Data frames write 3 as 3.0 or "3"."""
-    digits = str(value).removesuffix(".0")
-    if not digits.removeprefix("-").isdecimal():
-        raise ValueError(f"a slot's start and end must be whole numbers, not {value!r}")
-    return int(digits)
-
-
-def _checked(example: Example, default_lang: str | None) -> Example:
-    text, lang, labels, slots, response, source = example
-    if not text.strip():
-        raise ValueError("this row has no `text`")
-    if len(text) > MAX_TEXT:
-        raise ValueError(f"the text has {len(text)} characters, and the limit is {MAX_TEXT}")
-    if not labels and not slots and not response:
-        raise ValueError(
-            f"{text[:40]!r} has no label and no response. Fill one in (in JSON Lines: "
-            '"labels": {"intent": "greet"}), or remove the row'
+def _add_file(data: Dataset, records: list[Record], options: ReadOptions) -> None:
+    """Fill in what one file's rows leave to be understood from each other."""
+    languages = iter(_languages(records, options))
+    # Whoever marks slots in a file leaves the rows without any unmarked, unless they write [].
+    marked = {bool(p.slots) for row in records for p in row.phrasings if p.slots is not None}
+    unmarked = () if marked == {True} else None
+    answers: list[Answer] = []
+    for phrasings, _, labels, written, source in records:
+        langs = [next(languages) for _ in phrasings]
+        # An answer whose column names no language is in that of a question whose column doesn't.
+        usual = next(
+            (lang for p, lang in zip(phrasings, langs, strict=True) if not p.lang), langs[0]
         )
-    # A JSON escape such as \ud83d is half a character, which no tokenizer can take.
-    names = [span.name for span in slots or ()]
-    "".join([text, response or "", *labels, *labels.values(), *names]).encode()
-    lang = lang or default_lang or ""
-    lang = language_code(lang) if lang else evident_language(text) or ""
-    return Example(text, lang, labels, slots, response, source)
+        responses = {lang or usual: text for lang, text in written.items()}
+        if len(responses) < len(written) and len(set(written.values())) > len(responses):
+            raise ModelError(f"{source}: two columns both answer in {usual}. Ignore one of them.")
+        answers += [Answer(text, lang, labels) for lang, text in responses.items()]
+        data.examples += [
+            Example(
+                text,
+                lang,
+                labels,
+                unmarked if slots is None else slots,
+                responses.get(lang),
+                source,
+            )
+            for (text, _, slots), lang in zip(phrasings, langs, strict=True)
+        ]
+    task = _answering_task(records, answers)
+    for record in records:
+        if record.responses and task not in record.labels:
+            record.labels[task] = _name_of(next(iter(record.responses.values())))
+    data.answers += answers
+
+
+def _languages(records: list[Record], options: ReadOptions) -> list[str]:
+    """The language of each phrasing of each record."""
+    detector, texts, known = options.detector, [], []
+    for record in records:
+        for text, lang, _ in record.phrasings:
+            try:
+                lang = lang or record.lang or (options.lang and language_code(options.lang)) or ""
+                if not lang:
+                    if detector is None:
+                        raise ValueError("this row must state its `lang`")
+                    lang = detector.evident(text) or detector.evident(record.responses.get("", ""))
+            except ValueError as error:
+                raise ModelError(f"{record.source}: {error}") from None
+            texts.append(text)
+            known.append(lang)
+    return detector.settle(texts, known) if detector else known
+
+
+def _answering_task(records: list[Record], answers: list[Answer]) -> str:
+    """`intent`, unless rows with no answer of their own rely on sharing another task's label.
+
+    So a category, which may for now have only one row, never chooses the answer.
+    """
+    tasks = dict.fromkeys(task for record in records for task in record.labels)
+    if "intent" in tasks or all(record.responses for record in records):
+        return "intent"
+    return next((task for task in tasks if one_answer_a_label(answers, task)), "intent")
 
 
 def _name_of(response: str) -> str:
@@ -202,20 +188,3 @@ def _name_of(response: str) -> str:
     if len(name) <= 40:
         return name
     return f"{name[:32]}…{hashlib.sha256(name.encode()).hexdigest()[:7]}"
-
-
-def _completed(examples: list[Example]) -> list[Example]:
-    """Fill in what one file's rows leave to be understood from each other."""
-    langs = settle_languages([row.text for row in examples], [row.lang for row in examples])
-    # Whoever marks slots in a file leaves the rows without any unmarked, unless they write [].
-    marked = {bool(row.slots) for row in examples if row.slots is not None}
-    unmarked = () if marked == {True} else None
-    completed = [
-        Example(text, lang, labels, unmarked if slots is None else slots, response, source)
-        for (text, _, labels, slots, response, source), lang in zip(examples, langs, strict=True)
-    ]
-    task = answering_task(completed)
-    for row in completed:
-        if row.response and task not in row.labels:
-            row.labels[task] = _name_of(row.response)
-    return completed

@@ -1,12 +1,16 @@
 """Finding data files and reading their lines, plain or gzipped, with errors that say where."""
 
+import codecs
 import glob
 import gzip
+import io
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+import webencodings
 
 from dialogue_models.errors import ModelError
 
@@ -14,7 +18,9 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", *WORKBOOKS)
 
 
-def find_files(paths: Iterable[Path | str]) -> list[Path]:
+def find_files(
+    paths: Iterable[Path | str], more_suffixes: Callable[[], Iterable[str]] = tuple
+) -> list[Path]:
     """The files that paths, folders and glob patterns name, each once."""
     files: list[Path] = []
     for path in map(Path, paths):
@@ -25,7 +31,7 @@ def find_files(paths: Iterable[Path | str]) -> list[Path]:
             matches = [
                 file
                 for file in path.iterdir()
-                if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+                if is_built_in(file) or file.name.lower().endswith(tuple(more_suffixes()))
             ]
         else:
             # A folder that exists is meant literally, even if it is called "bot [old]".
@@ -40,23 +46,28 @@ def find_files(paths: Iterable[Path | str]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
+def is_built_in(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+
+
 def is_jsonl(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """The file's lines, with their line ends as written and without a byte-order mark."""
+    """The file's lines, each ending in a line feed. A byte-order mark overrides `encoding`."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding=encoding, newline="") as file:
-            yield file.readline().removeprefix("\ufeff")
-            yield from file
+        with opener(path, "rb") as file:
+            stated = webencodings.Encoding(encoding, codecs.lookup(encoding))
+            text, _ = webencodings.decode(file.read(), stated, errors="strict")
+        return io.StringIO(text, newline=None)
     except UnicodeError:
         advice = (
             "Save it as UTF-8, as JSON Lines must be."
             if is_jsonl(path)
             else "Set `encoding` (or --encoding) to the one it was saved in: Japanese Excel saves "
-            "CSV as cp932, CSV UTF-8 as utf-8 and Unicode Text as utf-16."
+            "CSV as cp932, and Excel in western Europe and America as cp1252."
         )
         raise ModelError(f"{path} is not in the encoding {encoding}. {advice}") from None
     except LookupError:

@@ -3,48 +3,62 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 _NAMES = {
-    **dict.fromkeys(["japanese", "日本語", "jp", "jpn"], "ja"),
-    **dict.fromkeys(["english", "英語", "eng"], "en"),
+    "ja": "ja jp jpn japanese 日本語 和文",
+    "en": "en eng english 英語 英文 英訳",
+    "zh": "zh chinese 中国語 中文",
+    "ko": "ko korean 韓国語",
+    "vi": "vi vietnamese ベトナム語",
+    "pt": "pt portuguese ポルトガル語",
+    "es": "es spanish スペイン語",
+    "fr": "fr french フランス語",
+    "de": "de german ドイツ語",
 }
-_HIRAGANA = re.compile("[ぁ-ゖ]")
-_JAPANESE = re.compile("[ぁ-ゖァ-ヺ々\u3400-\u9fff\uff66-\uff9f\U00020000-\U0003134f]")
-_TWO_WORDS = re.compile(r"[A-Za-z],? [A-Za-z]")
-_OTHER_SCRIPT = re.compile("[\u0400-\u0dff\u0e01-\u0e3a\uac00-\ud7a3]{3}")
+LANGUAGE_NAMES = {name: code for code, names in _NAMES.items() for name in names.split()}
+_OTHER_SCRIPTS = ("ko", "ru", "el", "he", "ar", "hi", "th")
+
+Guess = Callable[[str, Sequence[str], str | None], tuple[str, list[str]]]
+"""From a text, languages and the current one: the likeliest, and all that it could be in."""
 
 
 @lru_cache(maxsize=256)
 def language_code(written: str) -> str:
     """`ja` for ja-JP, JA or 日本語. Raises ValueError if it isn't a language."""
     code = re.split("[-_]", unicodedata.normalize("NFKC", written).strip().lower())[0]
-    code = _NAMES.get(code, code)
+    code = LANGUAGE_NAMES.get(code, code)
     if not re.fullmatch("[a-z]{2,3}", code):
         raise ValueError(f"{written!r} is not a language code such as ja or en")
     return code
 
 
-def evident_language(text: str) -> str | None:
-    """Japanese or English, or None for a text such as "OK" or "3" that could be either."""
-    if _JAPANESE.search(text):
-        # "a table in 東京" is English, and "Let It Beをかけて" is not.
-        english = not _HIRAGANA.search(text) and len(_TWO_WORDS.findall(text)) >= 2
-        return "en" if english else "ja"
-    if _OTHER_SCRIPT.search(text):
-        raise ValueError(
-            "can't tell this text's language. State it in the file, or set `lang` (--lang)"
-        )
-    return "en" if _TWO_WORDS.search(text) else None
+class Detector:
+    """Gives a row the language that `guess`, the bot's own detector, would give it as a turn."""
 
+    def __init__(self, guess: Guess, languages: Sequence[str] = ()) -> None:
+        self.guess = guess
+        # A Japanese bot must still tell English rows apart, to leave them out.
+        own = sorted(languages, key=lambda lang: lang != "en")
+        self.languages = list(dict.fromkeys([*own, "en", "ja"]))
 
-def settle_languages(texts: Sequence[str], known: Sequence[str]) -> list[str]:
-    """Give each row whose language is "" one that the file's other rows have."""
-    counts = Counter(filter(None, known))
-    usual = max(counts, key=counts.__getitem__, default="en")
-    latin = "en" if "en" in counts else usual
-    return [
-        lang or (latin if re.search("[A-Za-z]", text) else usual)
-        for text, lang in zip(texts, known, strict=True)
-    ]
+    def evident(self, text: str) -> str:
+        """The language, or "" for a text such as "OK" or "3" that a conversation would decide."""
+        lang, options = self.guess(text, self.languages, None)
+        other = next((one for one in self.languages if one not in options), None)
+        if self.guess(text, self.languages, other)[1][0] == lang:
+            return lang
+        if self.guess(text, ("en", *_OTHER_SCRIPTS), None)[0] != "en":
+            raise ValueError(
+                "can't tell this text's language. State it in the file, or set `lang` (--lang)"
+            )
+        return ""
+
+    def settle(self, texts: Sequence[str], known: Sequence[str]) -> list[str]:
+        """Give each text whose language is "" one that the file's other texts have."""
+        seen = [lang for lang, _ in Counter(filter(None, known)).most_common()]
+        return [
+            lang or self.guess(text, seen or self.languages, None)[0]
+            for text, lang in zip(texts, known, strict=True)
+        ]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-_INLINE = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?P<name>[^()\[\]]*)\)")
-_BROKEN = re.compile(r"\]\(|[\]］]（[A-Za-z0-9_.-]+[)）]|］\(|\]\[?\{")
+_LINK = r"\s*(?:[a-z]+://|www\.|mailto:|tel:|\.{0,2}/|#)"
+_INLINE = re.compile(rf"(?P<escape>\\)?\[(?P<text>[^\[\]]*)\]\((?!{_LINK})(?P<name>[^()\[\]]*)\)")
+_BROKEN = re.compile(rf"\]\((?!{_LINK})|[\]］]（[A-Za-z0-9_.-]+[)）]|］\(|\]\[?\{{")
 _MASSIVE = re.compile(r"\[(?P<name>[^\[\]:]+):(?P<text>[^\[\]]*)\]")
 
 
@@ -19,7 +20,10 @@ class Span(NamedTuple):
 
 
 def parse_inline(marked: str) -> tuple[str, tuple[Span, ...]]:
-    """The text without its marks, and the slots. Raises ValueError for a broken mark."""
+    """The text without its marks, and the slots. Raises ValueError for a broken mark.
+
+    A Markdown link is no mark, and nor is one that has a backslash before it.
+    """
     if "]" not in marked and "］" not in marked:
         return marked, ()
     if broken := _BROKEN.search(_INLINE.sub(" ", marked)):
@@ -59,7 +63,14 @@ def parse_massive(text: str, marked: str) -> tuple[Span, ...] | None:
 def _unmark(marked: str, pattern: re.Pattern[str]) -> tuple[str, tuple[Span, ...]]:
     spans = []
     removed = 0
+
+    def kept(match: re.Match[str]) -> str:
+        return match[0][1:] if match.groupdict().get("escape") else match["text"]
+
     for match in pattern.finditer(marked):
+        if match.groupdict().get("escape"):
+            removed += 1
+            continue
         name, words = match["name"].strip(), match["text"]
         if not name or not words.strip():
             raise ValueError(f"the slot mark {match[0]!r} needs both words and a name")
@@ -68,4 +79,4 @@ def _unmark(marked: str, pattern: re.Pattern[str]) -> tuple[str, tuple[Span, ...
         start = match.start() - removed + len(words) - len(words.lstrip())
         spans.append(Span(name, start, start + len(words.strip())))
         removed += len(match[0]) - len(words)
-    return pattern.sub(lambda match: match["text"], marked), tuple(spans)
+    return pattern.sub(kept, marked), tuple(spans)

@@ -1,19 +1,19 @@
-"""CSV, TSV and xlsx files as numbered rows of text."""
+"""CSV, TSV and Excel files as numbered rows of text."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dialogue_models.data.files import WORKBOOKS, read_lines
+from dialogue_models.data.workbooks import read_workbook
 from dialogue_models.errors import ModelError
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+_SAMPLE = 100
 
 
 class Row(NamedTuple):
@@ -24,75 +24,93 @@ class Row(NamedTuple):
 
 
 def read_table(path: Path, encoding: str = "utf-8") -> list[Row]:
-    """The rows that aren't empty, any title and header included. Of a workbook, the first sheet."""
-    return next(iter(read_sheets(path, encoding).values()), [])
+    """The rows of a list that has no header and may have one column. Of a workbook, one sheet."""
+    if path.suffix.lower() in WORKBOOKS:
+        return next(iter(read_sheets(path).values()), [])
+    return _read_delimited(path, encoding, headed=False)
 
 
 def read_sheets(path: Path, encoding: str = "utf-8") -> dict[str, list[Row]]:
     """The rows of each sheet that has any, by the name that a message should give it."""
-    if path.suffix.lower() in WORKBOOKS:
-        sheets = _read_workbook(path)
-    else:
-        sheets = {str(path): _read_delimited(path, encoding)}
-    return {name: rows for name, rows in sheets.items() if rows}
+    if path.suffix.lower() not in WORKBOOKS:
+        rows = _read_delimited(path, encoding, headed=True)
+        return {str(path): rows} if rows else {}
+    return {
+        f"{path}[{name}]": [
+            Row(index + 1, _trim(cells.get(i, "") for i in range(max(cells) + 1)))
+            for index, cells in sheet.items()
+        ]
+        for name, sheet in read_workbook(path).items()
+        if sheet
+    }
 
 
-def _read_workbook(path: Path) -> dict[str, list[Row]]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+def rows_of(
+    path: Path, objects: Iterable[tuple[int, Mapping[str, object]]]
+) -> dict[str, list[Row]]:
+    """Numbered objects as a table whose header is their keys. A list has an item to a line."""
+    found = list(objects)
+    keys = list(dict.fromkeys(key for _, one in found for key in one))
 
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            return {
-                f"{path}[{sheet.name}]": _read_sheet(
-                    workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)
-                )
-                for sheet in workbook.sheets_metadata
-                if sheet.visible == SheetVisibleEnum.Visible
-            }
-    except (CalamineError, OSError) as error:
-        raise ModelError(f"Can't read {path} as an Excel workbook: {error}") from None
+    def cell(value: object) -> str:
+        if isinstance(value, list):
+            return "\n".join(map(cell, value))
+        return "" if value is None else str(value)
 
-
-def _read_sheet(sheet: "CalamineSheet") -> list[Row]:
-    grid = sheet.to_python(skip_empty_area=False)
-    # A label merged down beside several examples belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        for cells in grid[top + 1 : bottom + 1]:
-            if left < len(cells) and any(cell != "" for cell in cells):
-                cells[left] = grid[top][left]
-    rows = (Row(number, _trim(map(_as_shown, cells))) for number, cells in enumerate(grid, 1))
-    return [row for row in rows if row.cells]
+    rows = [Row(number, _trim(cell(one.get(key)) for key in keys)) for number, one in found]
+    return {str(path): [Row(found[0][0], _trim(keys)), *rows]} if found else {}
 
 
-def _as_shown(cell: object) -> str:
-    """Excel keeps the 3 that was typed as 3.0."""
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-
-
-def _read_delimited(path: Path, encoding: str) -> list[Row]:
+def _read_delimited(path: Path, encoding: str, *, headed: bool) -> list[Row]:
     lines = list(read_lines(path, encoding))
-    if declared := re.fullmatch(r"sep=([,;\t|])\s*", lines[0]):  # Excel's own convention.
+    if lines and (declared := re.fullmatch(r"sep=([,;\t|])\s*", lines[0])):  # Excel's convention.
         separator, lines[0] = declared[1], ""
     else:
         usual = "\t" if ".tsv" in path.name.lower() else ","
-        separator = max(usual + ",\t;|", key=lambda option: _regularity(lines, option))
+        filled = list(filter(str.strip, lines))
+        separator = (_table_separator if headed else _list_separator)(filled, usual)
     if separator != "\t":
         return list(_split(path, lines, separator, quoted=True))
-    try:
-        return list(_split(path, lines, separator, quoted=True))
-    except ModelError:  # Spreadsheets quote the cells of a TSV file, but people don't.
-        return list(_split(path, lines, separator, quoted=False))
+    with suppress(ModelError):  # Spreadsheets quote the cells of a TSV file, but people don't.
+        rows = list(_split(path, lines, separator, quoted=True))
+        if not _swallows_rows(rows):
+            return rows
+    return list(_split(path, lines, separator, quoted=False))
 
 
-def _regularity(lines: list[str], separator: str) -> int:
-    """How many of the first rows this separator splits into the same number of cells."""
-    widths: Counter[int] = Counter()
-    rows = csv.reader(
-        filter(str.strip, lines), delimiter=separator, skipinitialspace=True, strict=True
-    )
+def _table_separator(lines: list[str], usual: str) -> str:
+    """The one that splits the most rows into the same number of cells."""
+
+    def regularity(separator: str) -> int:
+        return max(Counter(n for n in _widths(lines, separator) if n > 1).values(), default=0)
+
+    return max(usual + ",\t;|", key=regularity)
+
+
+def _list_separator(lines: list[str], usual: str) -> str:
+    """Names hold commas and bars, so only a tab, or what splits most rows, overrides the suffix."""
+    if usual == "\t" or max(_widths(lines, "\t"), default=0) > 1:
+        return "\t"
+    split = {option: sum(n > 1 for n in _widths(lines, option)) for option in ",;|"}
+    best = max(split, key=split.__getitem__)
+    return best if split[best] > max(min(len(lines), _SAMPLE) / 2, 1) else usual
+
+
+def _widths(lines: list[str], separator: str) -> Iterator[int]:
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     with suppress(csv.Error):
-        widths.update(len(cells) for cells in islice(rows, 100) if len(cells) > 1)
-    return max(widths.values(), default=0)
+        yield from map(len, islice(rows, _SAMPLE))
+
+
+def _swallows_rows(rows: list[Row]) -> bool:
+    """Whether a TSV cell runs from a typed quote to another, over what were rows of their own."""
+    is_list = all(len(row.cells) == 1 for row in rows)
+    for row in rows:
+        if any("\n" in cell and (is_list or "\t" in cell) for cell in row.cells):
+            lines = filter(str.strip, "\t".join(row.cells).split("\n"))
+            if is_list or all("\t" in line for line in lines):
+                return True
+    return False
 
 
 def _split(path: Path, lines: list[str], separator: str, *, quoted: bool) -> Iterator[Row]:

@@ -1,32 +1,27 @@
 """Builds a bot on the user's labelled files and Rasa project."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
-from dialogue import UserError
-from dialogue_models.data.columns import RESERVED, find_header, plain_name
+from dialogue import UserError, guess_language
+from dialogue_models.data.columns import Sheet, find_sheets, is_task, plain_name
+from dialogue_models.data.dataset import Dataset
 from dialogue_models.data.examples import (
-    Example,
-    answering_task,
+    ReadOptions,
     find_conflicts,
     partition_named,
-    read_examples,
+    read_dataset,
+    read_tables,
 )
 from dialogue_models.data.files import find_files, is_jsonl
-from dialogue_models.data.languages import language_code
-from dialogue_models.data.tables import Row, read_sheets
+from dialogue_models.data.languages import Detector, language_code
 from dialogue_plugins.starter.draft import Draft
+from dialogue_plugins.starter.other_exports import refuse_other_exports
 from dialogue_plugins.starter.rasa.importing import add_rasa_project
 from dialogue_plugins.starter.rasa.project import is_rasa
 
-_USUAL_HEADERS = {
-    "text": "utterance utterances question questions query sentence example examples message "
-    "phrase q 発話 発話文 発話例 質問 質問文 テキスト 例文 文 文章 入力 問い合わせ",
-    "response": "answer answers reply responses a 回答 回答文 応答 応答文 返答 返事 答え",
-    "lang": "language locale 言語",
-    "ignore": "no no. # 番号 項番 note notes comment comments memo remarks 備考 メモ コメント",
-}
-_GUESSES = {header: role for role, headers in _USUAL_HEADERS.items() for header in headers.split()}
+_WARNINGS_SHOWN = 10
 _NAME_LABELS = (
     "{% for task in labels %}{{ task }}: {{ labels[task] }}"
     "{% if not loop.last %}, {% endif %}{% endfor %}"
@@ -46,6 +41,9 @@ def draft_bot(
         raise UserError(f"--lang: {error}") from None
     draft = Draft(folder)
     rasa = [source for source in sources if is_rasa(source)]
+    for source in sources:
+        if source not in rasa:
+            refuse_other_exports(source)
     if rasa:
         add_rasa_project(draft, rasa, lang)
     if files := find_files(source for source in sources if source not in rasa):
@@ -58,88 +56,79 @@ def draft_bot(
 
 
 def _add_files(
-    draft: Draft, files: list[Path], lang: str | None, stated: str | None, chosen: dict[str, str]
+    draft: Draft, files: list[Path], lang: str | None, encoding: str | None, chosen: dict[str, str]
 ) -> None:
-    encoding = stated or "utf-8"
-    columns = _map_columns(draft, [file for file in files if not is_jsonl(file)], encoding, chosen)
-    reading = {"lang": lang, "encoding": stated, "columns": columns}
+    options = ReadOptions(lang, encoding or "utf-8", chosen, Detector(guess_language))
+    options = replace(options, columns=_map_columns(draft, files, options))
+    reading = {"lang": lang, "encoding": encoding, "columns": options.columns}
     draft.reading = {key: value for key, value in reading.items() if value}
 
-    def read(file: Path, partition: str) -> list[Example]:
-        return read_examples(
-            [file], lang=lang, encoding=encoding, columns=columns, partition=partition
-        )
-
-    examples: list[Example] = []
-    answering = []
+    data, answering = Dataset(), []
     is_split = any(partition_named(file.name) == "train" for file in files)
     for file in files:
         name = draft.add_data(file)
         own = (is_split and partition_named(file.name)) or "train"
-        rows = read(file, own)
+        found = read_dataset([file], options, own)
+        draft.warnings += found.warnings
         draft.partitions["data" if own == "train" else own].append(name)
         if own != "train":
             continue
-        examples += rows
-        if any(row.response for row in rows):
+        data.examples += found.examples
+        data.answers += found.answers
+        if found.answers:
             answering.append(name)
         for partition in ("dev", "test") if is_jsonl(file) else ():
-            if (held_out := read(file, partition)) and held_out != rows:
+            held_out = read_dataset([file], options, partition).examples
+            if held_out and held_out != found.examples:
                 draft.partitions[partition].append(name)
-    draft.examples += examples
+    draft.examples += data.examples
 
-    task = answering_task(draft.examples)
+    task = Dataset(draft.examples, data.answers).task
     if task != "intent":
         draft.flow_settings["task"] = task
     if answering:
         draft.flow_settings["answers"] = {"data": answering, **draft.reading}
-    answered = {row.labels.get(task) for row in examples if row.response}
-    if any(row.labels.get(task) not in answered for row in examples):
-        several = len({task for row in examples for task in row.labels}) > 1
+    answered = {entry.label for entry in data.entries(task)}
+    if any(row.labels.get(task) not in answered for row in data.examples):
+        several = len({task for row in data.examples for task in row.labels}) > 1
         rule = {"intent": "*", "say": _NAME_LABELS if several else "{{ label }}"}
         draft.flows.setdefault("rule", []).append(rule)
+    draft.needs_training = any(
+        row.slots or row.labels.get(task) not in answered for row in draft.examples
+    )
 
 
-def _map_columns(
-    draft: Draft, tables: list[Path], encoding: str, chosen: dict[str, str]
-) -> dict[str, str]:
-    """Every header's role, so that the config shows where to change it."""
+def _map_columns(draft: Draft, files: list[Path], options: ReadOptions) -> dict[str, str]:
+    """What the config must say so that the tables are read as the summary describes them.
+
+    That is usually nothing, and then a column that is added later is recognised too.
+    """
     columns: dict[str, str] = {}
-    for table in tables:
-        for name, rows in read_sheets(table, encoding).items():
-            known = columns | chosen
-            sheet = find_header(name, rows, _guess_roles(rows, known) | known)
-            if sheet is None:
-                draft.left_out.append(f"{name}: a sheet with no `text` column")
-                continue
-            roles = list(zip(sheet.header.cells, sheet.roles, strict=True))
-            columns |= {header: role for header, role in roles if header}
-            described = (
-                f"{header or '(unnamed)'} → {role if role in RESERVED else f'task {role}'}"
-                for header, role in roles
-            )
-            draft.summary.append(f"Columns of {name}: {', '.join(described)}")
-    for header in chosen:
-        if plain_name(header) not in map(plain_name, columns):
+    headers: set[str] = set()
+    for file in files:
+        tables = read_tables(file, options) or {}
+        sheets = find_sheets(tables, options.columns, guess_all=True)
+        for sheet, unaided in zip(sheets, find_sheets(tables, options.columns), strict=True):
+            if sheet.roles != unaided.roles:
+                roles = zip(sheet.header.cells, sheet.roles, strict=True)
+                columns |= {header: role for header, role in roles if header}
+            draft.summary.append(_describe(sheet))
+            draft.warnings += sheet.warnings
+            headers |= set(map(plain_name, sheet.header.cells))
+        for name in sorted(tables.keys() - {sheet.name for sheet in sheets}):
+            draft.left_out.append(f"{name}: a sheet with no `text` column")
+    for header in options.columns:
+        if plain_name(header) not in headers:
             raise UserError(f"--column: no table has a text column and the header {header!r}")
-    return columns
+    return {**options.columns, **columns}
 
 
-def _guess_roles(rows: list[Row], known: dict[str, str]) -> dict[str, str]:
-    """Roles for a table that has its own words, such as 質問 and 回答, for the reserved ones."""
-    stated = {plain_name(header): role for header, role in known.items()}
-    for row in rows[:50]:
-        headers = [plain_name(cell) for cell in row.cells]
-        taken = {stated.get(header, header) for header in headers} - {"ignore"}
-        guesses: dict[str, str] = {}
-        for header in headers:
-            role = _GUESSES.get(header)
-            if role and header not in stated and role not in taken:
-                guesses[header] = role
-                taken |= {role} - {"ignore"}
-        if "text" in taken and len(headers) > 1:
-            return guesses
-    return {}
+def _describe(sheet: Sheet) -> str:
+    described = (
+        f"{' '.join(header.split()) or '(unnamed)'} → {f'task {role}' if is_task(role) else role}"
+        for header, role in zip(sheet.header.cells, sheet.roles, strict=True)
+    )
+    return f"Columns of {sheet.name}: {', '.join(described)}"
 
 
 def _summarise(draft: Draft) -> None:
@@ -156,7 +145,7 @@ def _summarise(draft: Draft) -> None:
             draft.summary.append(
                 f"Held out as {partition}: the {partition} rows of {', '.join(names)}"
             )
-    warnings = find_conflicts(examples)
-    draft.summary += [f"Warning: {warning}" for warning in warnings[:10]]
-    if len(warnings) > 10:
-        draft.summary.append(f"... and {len(warnings) - 10:,} more such warnings")
+    warnings = [*dict.fromkeys(draft.warnings), *find_conflicts(examples)]
+    draft.summary += [f"Warning: {warning}" for warning in warnings[:_WARNINGS_SHOWN]]
+    if unshown := warnings[_WARNINGS_SHOWN:]:
+        draft.summary.append(f"... and {len(unshown):,} more warnings")

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from dialogue_models.data.examples import Example
+from dialogue_models.data.dataset import Example
 
 Toml = dict[str, Any]
 _INLINE = ("data", "set", "intents", "columns", "unknown", "unclear")
@@ -26,6 +26,9 @@ class Draft:
     flows: Toml = field(default_factory=dict)
     flow_settings: Toml = field(default_factory=dict)
     fallback: str | None = None
+    needs_training: bool = True
+    """A bot whose every row has an answer only searches them."""
+    warnings: list[str] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
@@ -49,7 +52,8 @@ class Draft:
         return self.add_file(f"data/{path.name}", path.read_bytes())
 
     def all_files(self) -> dict[str, bytes]:
-        config = "# Paths are relative to this file. After changing the data: dialogue train\n"
+        advice = " After changing the data: dialogue train" if self.needs_training else ""
+        config = f"# Paths are relative to this file.{advice}\n"
         flows = "# What the bot says. It needs no training after a change here.\n\n"
         return self.files | {
             "chat.toml": (config + tomlkit.dumps(_compact(self._config()))).encode(),

@@ -3,14 +3,10 @@ import json
 
 import pytest
 
-from dialogue_models.data.examples import (
-    Example,
-    Span,
-    answering_task,
-    find_conflicts,
-    read_examples,
-)
+from dialogue import guess_language
+from dialogue_models.data.examples import Example, Span, find_conflicts, read_examples
 from dialogue_models.data.files import find_files
+from dialogue_models.data.languages import Detector
 from dialogue_models.errors import ModelError
 
 GREET = {"text": "hello", "lang": "en", "labels": {"intent": "greet"}}
@@ -23,7 +19,7 @@ def read(tmp_path):
             (path := tmp_path / "a.csv").write_text(content, "utf-8")
         else:
             (path := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, content)))
-        return read_examples([path], **options)
+        return read_examples([path], detector=Detector(guess_language), **options)
 
     return read
 
@@ -58,7 +54,7 @@ def test_columns_map_and_ignore_headers(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("発話,意図\nやあ,挨拶\n", r"a\.csv:1: no column is called `text`.*発話"),
+        ("件名,意図\nやあ,挨拶\n", r"a\.csv:1: no column is called `text`.*件名"),
         ("text,intent,Intent\n", r"a\.csv:1: two columns"),
         ("text,intent\nyes, please,affirm\n", r"a\.csv:2: 3 cells"),
         ("text,intent\nhi,greet\n,greet\n", r"a\.csv:3: .*no `text`"),
@@ -120,13 +116,29 @@ def test_questions_with_one_response_share_a_label(read):
     assert first == third != second
 
 
-def test_a_broad_category_does_not_choose_the_response(read):
-    rows = read("text,category,response\nopen?,shop,At nine\nwhere?,shop,In Kobe\n")
-    assert answering_task(rows) == "intent"
-    assert rows[1].labels == {"category": "shop", "intent": "In Kobe"}
+def test_a_category_never_chooses_the_response(read):
+    for second in ("shop", "access"):
+        rows = read(f"text,category,response\nopen?,shop,At nine\nwhere?,{second},In Kobe\n")
+        assert rows[1].labels == {"category": second, "intent": "In Kobe"}
+
+
+def test_a_row_with_no_response_shares_that_of_its_label(read):
     rows = read("text,topic,response\nopen?,hours,At nine\nclosed?,hours,\n")
-    assert answering_task(rows) == "topic"
-    assert rows[0].labels == rows[1].labels
+    assert rows[0].labels == rows[1].labels == {"topic": "hours"}
+
+
+@pytest.mark.parametrize(
+    "text", ["weather in 東京", "YouTube 見たい", "Play 米津玄師 please", "Shape of Youをかけて"]
+)
+def test_a_row_has_the_language_that_it_would_have_as_a_turn(read, text):
+    (row,) = read(f"text,intent\n{text},a\n")
+    assert row.lang == guess_language(text, ["ja", "en"])[0]
+
+
+@pytest.mark.parametrize("text", ["is it [today](monday)", "a [b](c", "[x](y:z)"])
+def test_a_literal_row_and_a_plain_question_are_not_markup(read, text):
+    for content in ([GREET | {"text": text, "literal": True}], f"text,response\n{text},Yes\n"):
+        assert [(row.text, row.slots) for row in read(content)] == [(text, None)]
 
 
 def test_massive_gives_only_the_partition_asked_for(read):

@@ -58,3 +58,14 @@ def test_massive_slots_follow_the_text_however_it_is_spaced():
         Span("time", 3, 7),
     )
     assert parse_massive("something else", "[date : 明日]") is None
+
+
+@pytest.mark.parametrize("link", ["https://example.com/a", "https://example.com/a_(b)", "/faq#1"])
+def test_a_markdown_link_is_not_a_mark(link):
+    text = f"[this shop]({link}) in Kobe"
+    marked = f"[this shop]({link}) in [Kobe](city)"
+    assert parse_inline(marked) == (text, (Span("city", len(text) - 4, len(text)),))
+
+
+def test_a_backslash_keeps_a_mark_as_text():
+    assert parse_inline(r"\[a](b) [c](d)") == ("[a](b) c", (Span("d", 7, 8),))

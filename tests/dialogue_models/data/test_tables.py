@@ -1,6 +1,5 @@
 import csv
 
-import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,39 +47,40 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, separato
     rows = [("text", "intent"), *rows]
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows(rows)
-    assert [tuple(row.cells) for row in read_table(path)] == rows
+    assert [tuple(row.cells) for row in read_sheets(path)[str(path)]] == rows
 
 
-@pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
-def test_excels_encodings_work_when_set_and_are_named_when_not(tmp_path, encoding):
+def test_an_encoding_works_when_set_and_is_asked_for_when_not(tmp_path):
     path = tmp_path / "a.csv"
-    path.write_bytes("発話,意図\r\n髙橋です①,名乗り\r\n".encode(encoding))
-    assert read_table(path, encoding)[1].cells == ["髙橋です①", "名乗り"]
-    with pytest.raises(ModelError, match=rf"a\.csv is not in the encoding utf-8.*{encoding}"):
+    path.write_bytes("発話,意図\r\n髙橋です①,名乗り\r\n".encode("cp932"))
+    assert read_table(path, "cp932")[1].cells == ["髙橋です①", "名乗り"]
+    with pytest.raises(ModelError, match=r"a\.csv is not in the encoding utf-8.*cp932"):
         read_table(path)
     with pytest.raises(ModelError, match="no text encoding 'klingon'"):
         read_table(path, "klingon")
 
 
-def test_a_workbook_is_read_as_it_looks(tmp_path):
-    workbook = openpyxl.Workbook()
-    sheet = workbook.active
-    for cells in [(), ("text", "intent"), (3, "count"), (2.5, None)]:
-        sheet.append(cells)
-    sheet.merge_cells("B3:B4")
-    workbook.create_sheet("old").append(["hidden"])
-    workbook["old"].sheet_state = "hidden"
-    workbook.save(path := tmp_path / "a.xlsx")
-    assert read_sheets(path) == {
-        f"{path}[Sheet]": [
-            Row(2, ["text", "intent"]),
-            Row(3, ["3", "count"]),
-            Row(4, ["2.5", "count"]),
-        ]
-    }
+@pytest.mark.parametrize("saved", ["utf-16-le", "utf-16-be", "utf-8"])
+@pytest.mark.parametrize("stated", ["utf-8", "cp932", "utf-16"])
+def test_a_byte_order_mark_settles_the_encoding(tmp_path, saved, stated):
+    (path := tmp_path / "a.txt").write_bytes("\ufeff質問\t回答\r\n".encode(saved))
+    assert read_table(path, stated) == [Row(1, ["質問", "回答"])]
 
 
-def test_a_damaged_workbook_is_named(tmp_path):
-    (path := tmp_path / "a.xlsx").write_text("text,intent\n")
-    with pytest.raises(ModelError, match=r"a\.xlsx as an Excel workbook"):
-        read_table(path)
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.tsv", "Portland, Oregon\nParis, Texas\n", [["Portland, Oregon"], ["Paris, Texas"]]),
+        ("a.tsv", "Kobe\t神戸\nA, B\nC, D\n", [["Kobe", "神戸"], ["A, B"], ["C, D"]]),
+        ("a.csv", "AC|DC\nQueen\n", [["AC|DC"], ["Queen"]]),
+        ("a.csv", "AC|DC\n", [["AC|DC"]]),
+        ("a.csv", "Kobe;神戸\nNara;奈良\n", [["Kobe", "神戸"], ["Nara", "奈良"]]),
+        ("a.tsv", '"Weird Al\nQueen\n12"\n', [['"Weird Al'], ["Queen"], ['12"']]),
+        ("a.tsv", '"a\tb\nc\td\n12"\te\n', [['"a', "b"], ["c", "d"], ['12"', "e"]]),
+        ("a.tsv", 'a\t"b\nc\t12"\n', [["a", '"b'], ["c", '12"']]),
+        ("a.tsv", 'a\t"two\nlines"\n', [["a", "two\nlines"]]),
+    ],
+)
+def test_a_list_is_split_only_where_its_author_split_it(tmp_path, name, content, expected):
+    (path := tmp_path / name).write_text(content, "utf-8")
+    assert [row.cells for row in read_table(path)] == expected

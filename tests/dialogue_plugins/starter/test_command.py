@@ -46,11 +46,7 @@ def test_a_file_from_japanese_excel_gives_an_faq_bot(tmp_path, capsys):
     init(tmp_path / "bot", [source], encoding="cp932")
     assert "質問 → text, 回答 → response, 備考 → ignore" in capsys.readouterr().out
     config = written(tmp_path / "bot/chat.toml")
-    reading = {
-        "data": ["data/faq.csv"],
-        "encoding": "cp932",
-        "columns": {"No.": "ignore", "質問": "text", "回答": "response", "備考": "ignore"},
-    }
+    reading = {"data": ["data/faq.csv"], "encoding": "cp932"}
     assert config["languages"] == ["ja"]
     assert config["plugins"]["understander"] == config["plugins"]["flows"]["answers"] == reading
     assert (tmp_path / "bot/data/faq.csv").read_bytes() == source.read_bytes()
@@ -58,7 +54,7 @@ def test_a_file_from_japanese_excel_gives_an_faq_bot(tmp_path, capsys):
 
 def test_unknown_headers_are_mapped_on_the_command_line(tmp_path):
     (source := tmp_path / "a.csv").write_text("said,kind\nhi,greet\n")
-    with pytest.raises(UserError, match="--column HEADER=text"):
+    with pytest.raises(UserError, match="HEADER=text"):
         init(tmp_path / "bot", [source])
     with pytest.raises(UserError, match="'knid'"):
         init(tmp_path / "bot", [source], column=["said=text", "knid=intent"])
@@ -92,7 +88,6 @@ def test_held_out_rows_are_not_trained_on(tmp_path, capsys):
         "data": ["data/en-US.jsonl", "data/train.csv"],
         "dev": ["data/valid.csv"],
         "test": ["data/en-US.jsonl"],
-        "columns": {"text": "text", "intent": "intent"},
     }
 
 

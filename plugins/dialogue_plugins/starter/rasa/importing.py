@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from dialogue import UserError
+from dialogue import UserError, guess_language
 from dialogue_models.data.examples import Example
-from dialogue_models.data.languages import evident_language, language_code, settle_languages
+from dialogue_models.data.languages import Detector, language_code
 from dialogue_models.data.markup import mark_inline
 from dialogue_plugins.starter.draft import Draft, Toml
 from dialogue_plugins.starter.rasa.flows import FlowWriter
@@ -37,16 +37,16 @@ def add_rasa_project(draft: Draft, paths: list[Path], lang: str | None) -> None:
 
 def _add_examples(draft: Draft, project: Project, nlu: Nlu, lang: str | None) -> None:
     stated = [section.text for section in project.sections("language") if section]
-    known = []
+    detector, known = Detector(guess_language), []
     for _, text, _, source in nlu.examples:
         try:
             default = lang or (language_code(stated[0]) if stated else "")
             # Projects in Japanese often keep the `language: en` that Rasa wrote.
             unsure = not default or (default == "en" and not lang and not text.isascii())
-            known.append((evident_language(text) or default) if unsure else default)
+            known.append((detector.evident(text) or default) if unsure else default)
         except ValueError as error:
             raise UserError(f"{source}: {error}") from None
-    langs = settle_languages([example[1] for example in nlu.examples], known)
+    langs = detector.settle([example[1] for example in nlu.examples], known)
     examples = [
         Example(text, code, {"intent": intent}, tuple(spans), None, source)
         for (intent, text, spans, source), code in zip(nlu.examples, langs, strict=True)

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dialogue import UserError
-from dialogue_models.data.examples import MAX_TEXT, Span
+from dialogue_models.data.markup import Span
+from dialogue_models.data.records import MAX_TEXT
 from dialogue_plugins.starter.rasa.nodes import Node
 from dialogue_plugins.starter.rasa.project import Project
 
