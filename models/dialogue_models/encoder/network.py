@@ -35,7 +35,7 @@ class Layer(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
-        rows = states.shape[0] if mask is not None or not torch.jit.is_tracing() else 1
+        rows = states.shape[0]
         heads = self.project(states).reshape(rows, -1, 3 * _HEADS, SIZE // _HEADS).transpose(1, 2)
         queries, keys, values = heads.split(_HEADS, 1)  # Each (B, heads, P, 32).
         scores = queries @ keys.transpose(2, 3) * (SIZE // _HEADS) ** -0.5
@@ -63,7 +63,7 @@ class Transformer(nn.Module):
         return states
 
     def export(self) -> bytes:
-        axes = {1: "P"}
+        axes = {0: "B", 1: "P"}
         graph = to_onnx(self, (torch.zeros(1, 5, SIZE),), {"embeddings": axes}, {"states": axes})
         return to_int8(graph, per_channel=True, op_types_to_quantize=["MatMul"])
 

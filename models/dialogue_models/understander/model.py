@@ -11,10 +11,10 @@ from dialogue_models.data.markup import Span
 from dialogue_models.errors import ModelError
 from dialogue_models.onnx_session import Session, open_session
 from dialogue_models.understander.arrays import Array, Floats, to_strings, unpack
-from dialogue_models.understander.encoder import Encoder
 from dialogue_models.understander.features import Vocabulary, encode_units
 from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_lexicon
 from dialogue_models.understander.ngrams import NgramScorer
+from dialogue_models.understander.pretrained_serving import Encoder
 from dialogue_models.understander.rows import SLOTS, Words
 from dialogue_models.understander.scope import Evidence, scope_score
 from dialogue_models.understander.tagging import best_tags, split_units, to_spans

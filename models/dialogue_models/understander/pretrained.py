@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from dialogue_models.errors import ModelError
 from dialogue_models.export import to_int8, to_onnx
 from dialogue_models.hardware import has_bfloat16
-from dialogue_models.understander.encoder import Pieces
+from dialogue_models.understander.pretrained_serving import Pieces
 
 
 class Pretrained(nn.Module):

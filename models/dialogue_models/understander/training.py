@@ -15,11 +15,11 @@ from dialogue_models.errors import ModelError
 from dialogue_models.understander import batches, calibration, metrics
 from dialogue_models.understander.arrays import from_strings, pack
 from dialogue_models.understander.features import Vocabulary
-from dialogue_models.understander.fitting import Learner, Progress, fit
 from dialogue_models.understander.lexicon import no_meaning, shipped_lexicon
-from dialogue_models.understander.linear import fit_ngrams
 from dialogue_models.understander.model import Understander, load_meaning
 from dialogue_models.understander.network import Inputs, Network
+from dialogue_models.understander.network_training import Learner, Progress, fit
+from dialogue_models.understander.ngram_training import fit_ngrams
 from dialogue_models.understander.pretrained import Pretrained
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.rows import (

@@ -6,7 +6,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,14 +44,13 @@ def sources(data: Path) -> dict[str, Source]:
     japanese, english = (_read(data, "mintaka", lang) for lang in ("ja", "en"))
     translations = [[ja["text"], en["text"]] for ja, en in zip(japanese, english, strict=True)]
     return {
-        "written": Source([row for path in written for row in _table(path)], 5, 3, related=True),
-        "kosodate": Source(_kosodate(data), 5, 3, related=True),
-        "jaquad": Source([pair for pair in answers if len(pair[1]) < 70], 3, related=True),
+        "written": Source([row for path in written for row in _table(path)], 7, 3, related=True),
+        "kosodate": Source(_kosodate(data), 4, 3, related=True),
+        "jaquad": Source([pair for pair in answers if len(pair[1]) < 70], 2, related=True),
         "jsts": Source(captions, 1),
         "mintaka": Source(translations, 1),
         "small talk": Source(_small_talk(data), 2, 3),
         "sgd": Source(_requests(data), 2, 3),
-        "jmultiwoz": Source(_exchanges(data), 1),
     }
 
 
@@ -93,15 +91,4 @@ def _requests(data: Path) -> list[Group]:
             asks = len(acts) == 1 and acts[0][0] in ("inform_intent", "request")
             if turn["speaker"] == "user" and asks:
                 groups[acts[0]].append(turn["text"])
-    return list(groups.values())
-
-
-def _exchanges(data: Path) -> list[Group]:
-    """A traveller's question and the desk's answer, without the courtesies before them."""
-    groups = {}
-    for dialogue in _read(data, "jmultiwoz", "ja"):
-        for asked, answered in pairwise(dialogue["turns"]):
-            question = asked["text"].rpartition("。")[2]
-            if asked["speaker"] == "user" and len(question) > 10 and len(answered["text"]) < 50:
-                groups[question] = [question, answered["text"]]
     return list(groups.values())
