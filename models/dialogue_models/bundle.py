@@ -1,10 +1,12 @@
 """A model on disk: a JSON manifest and digest-named files. Replacing the manifest swaps it."""
 
+import fcntl
 import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,31 +78,46 @@ def save_bundle(
 ) -> Bundle:
     """Write `files`, then the manifest, so that being killed at any point leaves the old model."""
     digests = {name: _digest(data) for name, data in files.items()}
-    for name, data in files.items():
-        write_atomically(folder / _stored_name(name, digests[name]), data)
     fields = {"format_version": FORMAT_VERSION, "kind": kind, **description, "files": digests}
     manifest = json.loads(json.dumps(fields))
     signed = {**manifest, "digest": _manifest_digest(manifest)}
     text = json.dumps(signed, ensure_ascii=False, indent=1) + "\n"
-    write_atomically(folder / MANIFEST, text.encode())
-    current = {_stored_name(name, digest) for name, digest in digests.items()}
-    for path in folder.iterdir():
-        if _STORED_NAME.fullmatch(path.name) and path.name not in current:
-            path.unlink()
+    stored = {_stored_name(name, digests[name]): data for name, data in files.items()}
+    with _writing(folder / MANIFEST):
+        for name, data in {**stored, MANIFEST: text.encode()}.items():
+            _replace(folder / name, data)
+        for path in folder.iterdir():
+            if _STORED_NAME.fullmatch(path.name) and path.name not in stored:
+                path.unlink()
     return Bundle(folder, manifest)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    partial = path.with_name(path.name + ".partial")
+    with _writing(path):
+        _replace(path, data)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Wait to be the only writer in the path's folder: one save deletes what another has left."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with ExitStack() as stack:
+            folder = os.open(path.parent, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
     except OSError as error:
         raise ModelError(f"Can't write {path}: {error.strerror}") from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    partial = path.with_name(path.name + ".partial")
+    with partial.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
 
 
 def _digest(data: bytes) -> str:

@@ -2,6 +2,8 @@ import json
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -51,6 +53,21 @@ def test_being_killed_while_saving_leaves_the_old_model(folder, write):
     assert is_current(folder, "toy", version=1)
     save_bundle(folder, "toy", {}, {"a.onnx": b"newer"})
     assert len(list(folder.iterdir())) == 2
+
+
+def test_saves_at_the_same_time_leave_one_of_them_whole(folder):
+    together = threading.Barrier(4)
+
+    def save(writer):
+        together.wait()
+        files = {"same.npz": b"shared", **{f"n{n}.onnx": bytes([writer, n]) for n in range(4)}}
+        save_bundle(folder, "toy", {"writer": writer}, files)
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(10):
+            list(pool.map(save, range(4)))
+            assert is_current(folder, "toy")
+            assert len(list(folder.iterdir())) == 6
 
 
 @pytest.mark.parametrize("content", [b"old", b"OLD a", None], ids=["cut", "altered", "missing"])
