@@ -3,7 +3,7 @@
     python benchmarks/encoder.py DATA [GRAPH.onnx ...]
 
 DATA holds faq/, massive/ and clinc150/. Figures are the percentage of queries whose first result is
-right. `fused` adds BM25 over character n-grams, as z-scores with equal weights.
+right. `fused` adds BM25 over character n-grams, as z-scores, at a weight of 0.3.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from dialogue_models.encoder.model import Encoder, load_encoder
 
 ANSWER_PIECES = 40
+WORD_WEIGHT = 0.3
 DEV_ROWS = 1000
 GRAMMAR = re.compile(r"[ぁ-ん\W]")
 
@@ -49,12 +50,12 @@ def search(encoder, folder, name, sizes):
     sheet = read(folder / f"{name}.sheet")
     rows = [row for row in read(folder / f"{name}.dev") if row["answered_by"]]
     queries = np.array([encoder.encode(row["text"]) for row in rows])
-    questions = queries @ np.array([encoder.encode(one["question"]) for one in sheet]).T
-    answers = queries @ np.array([encoder.encode(one["answer"], ANSWER_PIECES) for one in sheet]).T
+    questions = queries @ encoder.encode_many([one["question"] for one in sheet]).T
+    answers = queries @ encoder.encode_many([one["answer"] for one in sheet], ANSWER_PIECES).T
     documents = [f"{one['question']} {one['question']} {one['answer']}" for one in sheet]
     words = bm25(documents, [row["text"] for row in rows], sizes)
     meaning = questions + answers / 2
-    fused = zscore(meaning, 1) + np.nan_to_num(zscore(words, 1))
+    fused = zscore(meaning, 1) + WORD_WEIGHT * np.nan_to_num(zscore(words, 1))
     right = np.array([[one["id"] in row["answered_by"] for one in sheet] for row in rows])
 
     def found(scores, among=1):

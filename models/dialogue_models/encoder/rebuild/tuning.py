@@ -13,13 +13,14 @@ from dialogue_models.encoder.rebuild.corpora import Source
 from dialogue_models.encoder.vocabulary import END, START, load_vocabulary
 from dialogue_models.hardware import has_bfloat16
 
-STEPS = 100
+STEPS = 300
 LAYERS = 12
 _GROUPS = 32
 _NEIGHBOURS = 4
 _MOST_PIECES = 48
 _TEMPERATURE = 0.05
 _LEARNING_RATE = 1e-4
+_BLEND = 0.7
 _CHUNK = 24
 _SAVE_EVERY = 50
 
@@ -52,7 +53,7 @@ def tune(sources: Mapping[str, Source], checkpoint: Checkpoint) -> Transformer:
 
 
 @torch.no_grad()
-def blend(tuned: Transformer, share: float) -> Transformer:
+def blend(tuned: Transformer, share: float = _BLEND) -> Transformer:
     """Part of the way from the source's weights, which keeps what the tuning data doesn't cover."""
     network = pretrained_layers(LAYERS)
     for weight, target in zip(network.parameters(), tuned.parameters(), strict=True):
