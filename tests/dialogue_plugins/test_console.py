@@ -86,6 +86,8 @@ def test_a_correction_is_learnt_and_the_conversation_saved_as_a_test(tmp_path):
     assert dialogue("init", bot, "--from", tmp_path / "data.csv").returncode == 0
     assert dialogue("train", bot / "chat.toml").returncode == 0
     terminal = Terminal(bot / "chat.toml")
+    terminal.enter("bye [now](then) [a](b", "bot ›")
+    terminal.enter("/correct bye", "Added to")
     terminal.enter("toodle pip", "bot ›")
     terminal.enter("/correct by", "did you mean `bye`")
     terminal.enter("/correct bye", "Added to")
@@ -98,3 +100,5 @@ def test_a_correction_is_learnt_and_the_conversation_saved_as_a_test(tmp_path):
     assert terminal.leaves_cleanly("\x04")
     result = dialogue("test", bot / "chat.toml", text=True)
     assert result.returncode == 0 and "pip" in result.stdout
+    written = [bot / "corrections.jsonl", *bot.rglob("pip.toml")]
+    assert [path.stat().st_mode & 0o777 for path in written] == [0o600, 0o600]

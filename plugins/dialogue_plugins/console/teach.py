@@ -38,8 +38,9 @@ def correct(bot: Bot, text: str, reply: Reply, typed: str) -> Path:
     path = bot.config.folder / str(
         (table.model_extra or {}).get("corrections", "corrections.jsonl")
     )
-    row = json_line({"text": text, "lang": reply.lang, "labels": labels})
+    row = json_line({"text": text, "lang": reply.lang, "labels": labels, "literal": True})
     earlier = path.read_bytes() if path.exists() else b""
+    path.touch(0o600)  # It holds what users said.
     with path.open("a", encoding="utf-8") as file:
         file.write(("" if earlier[-1:] in (b"", b"\n") else "\n") + row + "\n")
     return path

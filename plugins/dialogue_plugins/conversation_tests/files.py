@@ -95,8 +95,8 @@ def save_conversation(
                 table[key].update(value)
         document["turn"].append(table)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8") as file:
-        file.write(tomlkit.dumps(document))
+    path.touch(0o600, exist_ok=False)  # It holds what a user said.
+    path.write_text(tomlkit.dumps(document), "utf-8")
 
 
 def slot_values(reply: Reply) -> dict[str, JsonValue]:
