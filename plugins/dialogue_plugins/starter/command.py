@@ -18,7 +18,7 @@ def init(
         typer.Option(
             "--from",
             metavar="PATH",
-            help="Your examples (CSV, TSV, xlsx, JSON Lines) or Rasa project. Repeatable.",
+            help="Your sheet (CSV, TSV, Excel), JSON Lines or Rasa project. Repeatable.",
         ),
     ] = None,
     lang: Annotated[
@@ -32,7 +32,7 @@ def init(
         list[str] | None,
         typer.Option(
             metavar="HEADER=ROLE",
-            help="What a column is: text, lang, response, ignore or a task's name. Repeatable.",
+            help="What a column is: text, phrasings, response, lang, ignore or a task. Repeatable.",
         ),
     ] = None,
 ) -> None:
@@ -54,8 +54,14 @@ def init(
         raise UserError(f"Can't read {error.filename}: {error.strerror}") from None
     files = draft.all_files()
     _write(folder, files)
-    lines = [*draft.summary, f"Wrote {', '.join(sorted(files))} in {folder}. Next:"]
-    lines += [f"  dialogue train {config}", f"  dialogue run {config}"]
+    lines = [*draft.summary, f"Wrote {', '.join(sorted(files))} in {folder}."]
+    if draft.copies:
+        copies = ", ".join(str(folder / name) for name in draft.copies)
+        lines.append(f"The bot reads its own copy of your data, so make changes in {copies}.")
+    if draft.needs_training:
+        lines += ["Next:", f"  dialogue train {config}", f"  dialogue run {config}"]
+    else:
+        lines += ["Next:", f"  dialogue run {config} --watch"]
     if draft.left_out:
         lines += ["", "Not carried over:", *(f"  - {line}" for line in draft.left_out)]
     print(printable("\n".join(lines)))

@@ -19,6 +19,8 @@ class Draft:
     examples: list[Example] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     """By their path in the folder."""
+    copies: list[str] = field(default_factory=list)
+    """Those of `files` that are copies of the user's."""
     partitions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The files for the understander's `data`, `dev` and `test`."""
     reading: Toml = field(default_factory=dict)
@@ -49,7 +51,8 @@ class Draft:
         """The config's name for a user's file, which is copied unless it's in the folder."""
         if path.resolve().is_relative_to(self.folder.resolve()):
             return str(path.resolve().relative_to(self.folder.resolve()))
-        return self.add_file(f"data/{path.name}", path.read_bytes())
+        self.copies.append(self.add_file(f"data/{path.name}", path.read_bytes()))
+        return self.copies[-1]
 
     def all_files(self) -> dict[str, bytes]:
         advice = " After changing the data: dialogue train" if self.needs_training else ""

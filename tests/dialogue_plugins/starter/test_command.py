@@ -1,11 +1,14 @@
 import json
 import tomllib
+import zipfile
 
 import openpyxl
 import pytest
 
 from dialogue import UserError
-from dialogue.config import load_config
+from dialogue.config import load_config, validated
+from dialogue_plugins.data_files import read_data
+from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.starter.command import init
 
 FAQ = "No.,質問,回答,備考\r\n1,何時から？,9時からです,\r\n2,髙橋さんは？,休みです,要確認\r\n"
@@ -103,3 +106,42 @@ def test_skipped_sheets_and_conflicts_are_reported_as_plain_text(tmp_path, capsy
     assert "a.xlsx[rows]:3: 'hi' has" in output
     assert output.endswith("a.xlsx[Sheet]: a sheet with no `text` column\n")
     assert "\u202e" not in output
+
+
+@pytest.mark.parametrize("header", ["category,question,answer", "category,text,response"])
+def test_a_sheet_gives_a_bot_that_needs_no_training_and_keeps_its_answers_apart(
+    tmp_path, capsys, header
+):
+    rows = "shop,When do you open?,At nine.\naccess,Where are you?,In Kobe.\n"
+    (source := tmp_path / "a.csv").write_text(f"{header}\n{rows}")
+    init(tmp_path / "bot", [source])
+    output = capsys.readouterr().out
+    assert "category → ignore" in output and "dialogue train" not in output
+    with (tmp_path / "bot/data/a.csv").open("a") as file:
+        file.write("shop,Can I pay by card?,Yes.\n")
+    config = load_config(tmp_path / "bot/chat.toml")
+    flows = validated(FlowsSettings, config.plugins["flows"].model_extra, config.path)
+    entries = read_data(flows.answers.data, flows.answers, config.context("flows")).entries(
+        flows.task
+    )
+    assert [entry.answers["en"] for entry in entries] == [["At nine."], ["In Kobe."], ["Yes."]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("agent/agent.json", "{}", "Dialogflow"),
+        ("hi_usersays_en.json", '[{"isTemplate": false}]', "Dialogflow"),
+        ("agent.zip", "", "Dialogflow"),
+        ("en-US.json", '{\n "interactionModel": {}}', "Alexa"),
+        ("faq.qna", "# ? When do you open?", r"\.qna format"),
+    ],
+)
+def test_another_frameworks_export_is_named(tmp_path, name, content, message):
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    path.write_text(content)
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("agent.json", "{}")
+    with pytest.raises(UserError, match=message):
+        init(tmp_path / "bot", [tmp_path / name.partition("/")[0]])

@@ -5,7 +5,7 @@ import pytest
 from dialogue import Catalog, UserError
 from dialogue.config import load_config, read_toml, validated
 from dialogue_models.data.examples import read_examples
-from dialogue_plugins.flows.definition.flow_set import Book
+from dialogue_plugins.flows.definition.flow_set import FlowSet
 from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.starter.command import init
 from dialogue_plugins.trainer.commands import train
@@ -31,7 +31,7 @@ def imported(tmp_path):
         )
         path = tmp_path / "bot/chat.toml"
         settings = validated(FlowsSettings, read_toml(path)["plugins"]["flows"], path)
-        Book(settings, load_config(path).languages, catalog)
+        FlowSet(settings, load_config(path).languages, catalog)
         return read_toml(tmp_path / "bot/flows.toml")
 
     return imported
@@ -162,6 +162,18 @@ def test_brackets_that_are_not_entities_survive(imported, tmp_path):
     assert (row.text, row.slots) == ("what is a](b in Python", (("language", 16, 22),))
 
 
+def test_a_linked_folder_is_read_once_and_an_escaped_emoji_is_whole(imported, tmp_path):
+    (shared := tmp_path / "shared").mkdir()
+    (shared / "nlu.yml").write_text(NLU)
+    (project := tmp_path / "project").mkdir()
+    (project / "domain.yml").write_text('responses: {utter_a: [text: "Hi \\uD83D\\uDE00"]}')
+    (project / "data").symlink_to(shared)
+    (shared / "back").symlink_to(project)
+    assert imported(project)["rule"] == [{"intent": "a", "say": "Hi 😀"}]
+    assert len(read_examples([tmp_path / "bot/data"])) == 3
+
+
+CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(2000))
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 
 
@@ -175,6 +187,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         ("nlu: " + "[" * 100_000, r"bot\.yml:1: .*nest"),
         (NLU + "forms:\n  '': {required_slots: [a]}", r"bot\.yml:12: .*no name"),
         (LAUGHS, "nested or repeated"),
+        (CHAIN + NLU + "#" * 300_000, r"bot\.yml:40: .*nested"),
+        ('nlu: "\\uD83D"', r"bot\.yml:1: .*half of a surrogate pair"),
         (REPLIES, "no examples"),
     ],
     ids=lambda value: value[:20],

@@ -10,6 +10,7 @@ from dialogue_models.data.markup import Span
 from dialogue_models.data.records import MAX_TEXT
 from dialogue_plugins.starter.rasa.nodes import Node
 from dialogue_plugins.starter.rasa.project import Project
+from dialogue_plugins.starter.rasa.responses import buttons
 
 _ENTITY = re.compile(
     r"\[(?P<text>[^\[\]]+)\]"
@@ -46,11 +47,25 @@ class Nlu:
                 lists[kind][block[kind].text] += [
                     line for line, _ in self._lines(block["examples"])
                 ]
+        self._add_button_titles()
         self.intents = dict.fromkeys(example[0] for example in self.examples).keys()
 
     def add_synonyms(self, entity: str, value: str, synonyms: list[str]) -> None:
         known = self.values[entity].setdefault(value, [])
         known[:] = dict.fromkeys([*known, *synonyms])
+
+    def _add_button_titles(self) -> None:
+        """An intent that only buttons send has their titles for examples: users type those too."""
+        known = {example[0].partition("/")[0] for example in self.examples} | {"restart"}
+        taken = {example[1].casefold() for example in self.examples}
+        for intent, title, source in buttons(self._project) if self.examples else ():
+            if intent.partition("/")[0] not in known:
+                # A title such as "Yes" may be another intent's, and then the payload stands in.
+                usable = title.strip() and "{" not in title and title.casefold() not in taken
+                text = title if usable else f"/{intent}"
+                if text.casefold() not in taken:
+                    taken.add(text.casefold())
+                    self.examples.append((intent, text[:MAX_TEXT], [], source))
 
     def _lines(self, examples: Node) -> Iterator[tuple[str, str]]:
         if not isinstance(examples.content, str):

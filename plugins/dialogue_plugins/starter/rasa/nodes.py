@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import webencodings
 import yaml
 
 from dialogue import UserError
@@ -25,6 +26,8 @@ class Node:
     """A scalar's quote or block mark."""
     size: int = 1
     """How many values it stands for, with aliases written out."""
+    height: int = 0
+    """How deep it nests, with aliases written out."""
     read: bool = False
 
     @property
@@ -117,9 +120,10 @@ class Node:
 
 def read_yaml(path: Path, name: str) -> list[Node]:
     try:
-        return parse_yaml(path.read_text("utf-8-sig"), name)
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
     except UnicodeError:
         raise UserError(f"{path} is not in the encoding utf-8, as Rasa's files must be") from None
+    return parse_yaml(text, name)
 
 
 def parse_yaml(text: str, file: str) -> list[Node]:
@@ -134,7 +138,8 @@ def parse_yaml(text: str, file: str) -> list[Node]:
             return anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
             node.style = event.style or ""
-            node.content = event.value if node.style or event.value not in _NULLS else None
+            if node.style or event.value not in _NULLS:
+                node.content = _whole_characters(event.value, node.source)
         else:
             children = []
             while depth < _MAX_DEPTH and not isinstance(
@@ -142,7 +147,8 @@ def parse_yaml(text: str, file: str) -> list[Node]:
             ):
                 children.append(build(end, depth + 1))
             node.size += sum(child.size for child in children)
-            if depth >= _MAX_DEPTH or node.size > 10 * len(text):
+            node.height = 1 + max((child.height for child in children), default=0)
+            if max(depth, node.height) >= _MAX_DEPTH or node.size > 10 * len(text):
                 raise UserError(f"{node.source}: this is nested or repeated too many times")
             node.content = (
                 _paired(children) if isinstance(event, yaml.MappingStartEvent) else children
@@ -152,12 +158,21 @@ def parse_yaml(text: str, file: str) -> list[Node]:
         return node
 
     try:
-        events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        # libyaml is faster, but refuses an emoji that is escaped as a surrogate pair.
+        fast = yaml.__with_libyaml__ and not re.search(r"\\u[dD][89abAB]", text)
+        events = yaml.parse(text, yaml.CSafeLoader if fast else yaml.SafeLoader)
         return [build(event, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{file}:{mark.line + 1}" if mark else file
         raise UserError(f"{place}: not valid YAML ({getattr(error, 'problem', error)})") from None
+
+
+def _whole_characters(text: str, source: str) -> str:
+    try:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:
+        raise UserError(f"{source}: a \\u escape here is half of a surrogate pair") from None
 
 
 def _paired(children: list[Node]) -> dict[str, Node]:

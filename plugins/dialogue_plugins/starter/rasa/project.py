@@ -30,7 +30,12 @@ def is_rasa(path: Path) -> bool:
 
 
 def _walk(root: Path) -> Iterator[Path]:
-    for folder, folders, names in os.walk(root):
+    visited = set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        if (real := Path(folder).resolve()) in visited:  # Links may loop, or repeat a folder.
+            folders.clear()
+            continue
+        visited.add(real)
         folders[:] = sorted(f for f in folders if f not in _NOT_SOURCES and not f.startswith("."))
         files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
         yield from filter(Path.is_file, files)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from dialogue_plugins.starter.rasa.nodes import Node
 from dialogue_plugins.starter.rasa.project import Project
-from dialogue_plugins.starter.rasa.responses import slot_variable
+from dialogue_plugins.starter.rasa.responses import equals, slot_variable
 from dialogue_plugins.starter.rasa.slots import Slots
 
 # These mean nothing without the question that they answer.
@@ -158,7 +158,7 @@ class Stories:
             for name, value in each.named():
                 kind, variable = self._slots.steers(name), slot_variable(name)
                 if kind in ("bool", "categorical") and value:
-                    tests[name] = f"{variable} == {value.value if kind == 'bool' else value.text!r}"
+                    tests[name] = equals(variable, value.value if kind == "bool" else value.text)
                 elif kind:
                     is_set = value or not each.is_mapping
                     tests[name] = f"{variable} is {'not ' if is_set else ''}none"
