@@ -149,7 +149,8 @@ def _add_file(data: Dataset, records: list[Record], options: ReadOptions) -> Non
     task = _answering_task(records, answers)
     for record in records:
         if record.responses and task not in record.labels:
-            record.labels[task] = _name_of(next(iter(record.responses.values())))
+            main = record.responses.get("") or next(iter(record.responses.values()))
+            record.labels[task] = _name_of(main)
     data.answers += answers
 
 

@@ -18,6 +18,7 @@ _NAMES = {
     "de": "de german ドイツ語",
 }
 LANGUAGE_NAMES = {name: code for code, names in _NAMES.items() for name in names.split()}
+_FOREIGN_WORD = re.compile(r"[^\W\d_a-zA-Z]{2}")
 _OTHER_SCRIPTS = ("ko", "ru", "el", "he", "ar", "hi", "th")
 
 Guess = Callable[[str, Sequence[str], str | None], tuple[str, list[str]]]
@@ -49,7 +50,11 @@ class Detector:
         other = next((one for one in self.languages if one not in options), None)
         if self.guess(text, self.languages, other)[1][0] == lang:
             return lang
-        if self.guess(text, ("en", *_OTHER_SCRIPTS), None)[0] != "en":
+        # One Greek or Cyrillic letter is a unit or part of a smiley.
+        if (
+            _FOREIGN_WORD.search(text)
+            and self.guess(text, ("en", *_OTHER_SCRIPTS), None)[0] != "en"
+        ):
             raise ValueError(
                 "can't tell this text's language. State it in the file, or set `lang` (--lang)"
             )

@@ -89,11 +89,13 @@ def _table_separator(lines: list[str], usual: str) -> str:
 
 def _list_separator(lines: list[str], usual: str) -> str:
     """Names hold commas and bars, so only a tab, or what splits most rows, overrides the suffix."""
-    if usual == "\t" or max(_widths(lines, "\t"), default=0) > 1:
-        return "\t"
-    split = {option: sum(n > 1 for n in _widths(lines, option)) for option in ",;|"}
+    if usual == "\t":
+        return usual
+    split = {option: sum(n > 1 for n in _widths(lines, option)) for option in "\t,;|"}
     best = max(split, key=split.__getitem__)
-    return best if split[best] > max(min(len(lines), _SAMPLE) / 2, 1) else usual
+    if split[best] > max(min(len(lines), _SAMPLE) / 2, 1):
+        return best
+    return "\t" if split["\t"] else usual
 
 
 def _widths(lines: list[str], separator: str) -> Iterator[int]:

@@ -23,12 +23,13 @@ _ESCAPE = re.compile("_x(00[01][0-9A-F])_")  # How a workbook stores a control c
 def read_workbook(path: Path) -> dict[str, Cells]:
     """The visible sheets, by name."""
     try:
-        content = path.read_bytes()
+        if not (content := path.read_bytes()):
+            raise ValueError("the file is empty")
         with warnings.catch_warnings(action="ignore"):  # About styles, which don't matter here.
             return dict(_read_xlsx(content) if content.startswith(b"PK") else _read_xls(content))
     except Exception as error:  # Both libraries raise whatever a damaged file leads them to.
         raise ModelError(
-            f"Can't read {path} as an Excel workbook ({error}). If it has a password, remove that."
+            f"Can't read {path} as an Excel workbook: {error}. Save it again, with no password."
         ) from None
 
 

@@ -105,6 +105,7 @@ def test_languages_come_from_the_row_then_the_setting_then_the_script(read):
     table = "text,intent\n" + "".join(f"{text},a\n" for text in ["はい", *texts])
     assert [row.lang for row in read(table)[1:]] == ["ja", "ja", "en", "en", "en", "ja"]
     assert {row.lang for row in read("text,intent\nはい,a\nOK,a\n")} == {"ja"}
+    assert {row.lang for row in read("text,intent\nはい,a\n40 µm,a\n(´Д｀),a\n")} == {"ja"}
     stated = read("text,intent,lang\nhallo,a,\nhai,a,ja-JP\n", lang="de")
     assert [row.lang for row in stated] == ["de", "ja"]
 

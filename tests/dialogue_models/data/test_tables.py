@@ -73,6 +73,7 @@ def test_a_byte_order_mark_settles_the_encoding(tmp_path, saved, stated):
         ("a.tsv", "Portland, Oregon\nParis, Texas\n", [["Portland, Oregon"], ["Paris, Texas"]]),
         ("a.tsv", "Kobe\t神戸\nA, B\nC, D\n", [["Kobe", "神戸"], ["A, B"], ["C, D"]]),
         ("a.csv", "AC|DC\nQueen\n", [["AC|DC"], ["Queen"]]),
+        ("a.csv", "a,b\nc\td,e\n", [["a", "b"], ["c\td", "e"]]),
         ("a.csv", "AC|DC\n", [["AC|DC"]]),
         ("a.csv", "Kobe;神戸\nNara;奈良\n", [["Kobe", "神戸"], ["Nara", "奈良"]]),
         ("a.tsv", '"Weird Al\nQueen\n12"\n', [['"Weird Al'], ["Queen"], ['12"']]),

@@ -1,6 +1,7 @@
 """Puts a Rasa project's parts together as a bot's data and flows."""
 
 import json
+import re
 from pathlib import Path
 
 from dialogue import UserError, guess_language
@@ -26,10 +27,12 @@ def add_rasa_project(draft: Draft, paths: list[Path], lang: str | None) -> None:
     draft.fallback = writer.fallback()
     writer.note_the_rest()
     for session in project.sections("session_config"):
-        minutes = session["session_expiration_time"].value
-        carries_over = session["carry_over_slots_to_new_session"].value is not False
-        if isinstance(minutes, int | float) and minutes > 0:
-            draft.flow_settings["idle_timeout"] = minutes * 60
+        written = session["session_expiration_time"]
+        if not re.fullmatch(r"(\d{1,9}(\.\d+)?)?", written.text):
+            raise UserError(f"{written.source}: `session_expiration_time` must be in minutes")
+        carries_over = session["carry_over_slots_to_new_session"].text.lower() != "false"
+        if seconds := round(float(written.text or 0) * 60):
+            draft.flow_settings["idle_timeout"] = seconds
             if not carries_over:
                 draft.flow_settings["forget"] = list(slots.entities)
     draft.left_out += project.left_out()
