@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations, pairwise
 
 from dialogue import Token, fold
 from dialogue.text import Folded
 from dialogue_plugins.entities.found import Found
+from dialogue_plugins.entities.patterns import regex
+from dialogue_plugins.entities.spelling import TO_KATAKANA, Symbol, find_runs, joined
 
-_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
-_DASH = re.compile(r"(?<=[a-zA-Z\d])[ー−‐–―の](?=\d)")
-_RUNS_ON = re.compile(r"[a-z\d]{2}|\d-\d", re.ASCII)
+_DASH = r"(?<=[a-zA-Z\d])[ー−‐–―の](?=\d)"
+_RUNS_ON = r"[a-z\d]{2}|\d-\d"
+_LONGEST_CODE = 24
 
 
 class Lookup:
@@ -51,23 +54,52 @@ class Lookup:
 
 
 def find_patterns(patterns: Iterable[re.Pattern[str]], folded: Folded, raw: str) -> Iterator[Found]:
-    text = _DASH.sub("-", folded.text)
+    """What matches a pattern as it is written, or else as it is spoken."""
+    text = regex(_DASH).sub("-", folded.text)
+    runs = find_runs(raw)
     for pattern in patterns:
+        taken: set[int] = set()
         for match in pattern.finditer(text):
             if match[0] and not any(_splits_a_code(text, edge) for edge in match.span()):
                 start, end = folded.span(*match.span())
-                value = _DASH.sub("-", unicodedata.normalize("NFKC", raw[start:end]))
+                value = regex(_DASH).sub("-", unicodedata.normalize("NFKC", raw[start:end]))
+                taken.update(range(start, end))
                 yield Found("pattern", start, end, (value,))
+        for run in runs:
+            if not any(symbol.start in taken for symbol in run):
+                yield from _heard(pattern, run)
+
+
+def _heard(pattern: re.Pattern[str], run: list[Symbol]) -> Iterator[Found]:
+    """A whole run, or all but an opening "a", with hyphens wherever the pattern needs them."""
+    for symbols in [run, run[1:]] if run[0].said in ("a", "i") and run[1:] else [run]:
+        said = joined(symbols).upper()
+        if len(said) > _LONGEST_CODE:
+            return
+        bare = said.replace("-", "")
+        spellings = [[said], [bare]]
+        if "-" in pattern.pattern:
+            spellings += [_hyphenated(bare, count) for count in (1, 2)]
+        for candidates in spellings:
+            if values := tuple(filter(pattern.fullmatch, candidates)):
+                value = values[0] if len(values) == 1 else None
+                yield Found("pattern", symbols[0].start, symbols[-1].end, (value,) if value else ())
+                return
+
+
+def _hyphenated(code: str, count: int) -> list[str]:
+    cuts = combinations(range(1, len(code)), count)
+    return ["-".join(code[a:b] for a, b in pairwise((0, *cut, len(code)))) for cut in cuts]
 
 
 def _splits_a_code(text: str, edge: int) -> bool:
     """Whether a match stops inside something longer, as a postcode would in a phone number."""
-    nearby = (_RUNS_ON.match(text, start) for start in range(max(edge - 2, 0), edge))
+    nearby = (regex(_RUNS_ON).match(text, start) for start in range(max(edge - 2, 0), edge))
     return any(match and match.end() > edge for match in nearby)
 
 
 def _key(folded: str) -> str:
-    return folded.replace(" ", "").translate(_KATAKANA)
+    return folded.replace(" ", "").translate(TO_KATAKANA)
 
 
 def _reading(token: Token) -> str:

@@ -1,16 +1,17 @@
-"""Rewriting numbers as digits, so that the other finders need only know digits."""
+"""Rewriting numbers as digits, so that the grammar need only know digits."""
 
 import re
-from collections.abc import Callable, Iterator
 
 from dialogue.text import KANJI, Folded
-from dialogue_plugins.entities.found import Found
+from dialogue_plugins.entities.patterns import by_word, either, follows, precedes, regex, rewrite
 
-NUMBER = r"(?<![\d.,:/])\d{1,15}(?:\.\d{1,9})?(?![.:/]?\d)"
 COUNTERS = "人名個件枚本台杯冊匹頭羽席泊回度歳才円点階号番部皿箱袋組食着足時分秒日週月年割倍"
 THINGS = (
-    r"(?! ?(?:people|persons?|guests?|adults?|kids?|child|of us|pax|percent|%|dollars?|degrees?"
-    r"|sec|min|hours?|hrs?|days?|nights?|weeks?|months?|years?))"
+    r"(?![ -]?(?:%|(?:people|person|guest|adult|kid|child|children|of us|pax|percent|dollar|more"
+    r"|sec|second|min|minute|hour|hr|day|night|week|month|year|men|women)\b"
+    r"|\w+ (?:street|road|avenue)\b)"
+    r"| (?!(?:work|sound|suit|seem|look|thank|cheer|perhap|let|tue|wed|thur|\w+day)s\b)"
+    r"[a-z]{2,}[^\Wsiu]s\b)"
 )
 """Follows a number that is to be an hour or a day, and so mustn't be counting something."""
 
@@ -22,160 +23,223 @@ _SMALL = re.findall(
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _WORDS = {word: value for value, word in enumerate(_SMALL)}
 _WORDS |= {word: 20 + 10 * index for index, word in enumerate(_TENS)}
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "lakh": 10**5, "million": 10**6}
+_SCALES |= {"crore": 10**7, "billion": 10**9, "trillion": 10**12}
 # "Second" is left as a word: only what surrounds it tells the 22nd from a 20-second timer.
 _ORDINALS = {"first": 1, "third": 3, "fifth": 5, "eighth": 8, "ninth": 9, "twelfth": 12}
 _ORDINALS |= {f"{_SMALL[value]}th": value for value in (4, 6, 7, 10, 11, *range(13, 20))}
-_ORDINALS |= {"twentieth": 20, "thirtieth": 30}
+_ORDINALS |= {"twelveth": 12, "twentieth": 20, "thirtieth": 30, "hundredth": 100}
+_ORDINALS |= {"thousandth": 10**3, "millionth": 10**6}
 
-_DIGIT = "|".join(_SMALL[1:10])
-_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -]?(?:{_DIGIT}))?|{'|'.join(_SMALL)})\b"
-_SCALE = f"(?:{'|'.join(_SCALES)})"
-_ENGLISH = re.compile(
-    rf"\b(?:(?:(twenty|thirty)[ -])?({'|'.join(_ORDINALS)})"
-    rf"|(?:(?:{_BELOW_100}|(?:half )?a|{NUMBER})[ -]{_SCALE}(?: {_SCALE})?"
-    rf"(?:(?: and)? {_BELOW_100}(?: {_SCALE}){{0,2}}(?<=[dn])){{0,6}}(?:(?: and)? {_BELOW_100})?"
-    rf"|{_BELOW_100}))\b",
-    re.ASCII,
+DIGIT_WORD = either(_SMALL[1:10])
+BELOW_100 = rf"(?:{either(_TENS)}(?:(?:[ -]?| - ){DIGIT_WORD})?|{either(_SMALL)})\b"
+_SCALE = rf"{either(_SCALES)}s?\b"
+_ENGLISH = (
+    rf"\b(?:(?:(?P<tens>{either(_TENS)})[ -])?(?P<ordinal>{either(_ORDINALS)})(?=s?\b)"
+    rf"|(?:{BELOW_100}(?: point(?: {DIGIT_WORD}| zero){{1,3}})?|(?:half|(?:a )?quarter)(?: of)?(?: a)?|a"
+    rf"|(?<![.,:/])\d{{1,15}}(?:\.\d{{1,9}})?)(?:[ -]{_SCALE}){{1,3}}"
+    rf"(?:(?:,| and)? {BELOW_100}(?:[ -]{_SCALE}){{1,2}}|(?: and)? {BELOW_100}(?= )){{0,8}}?"
+    rf"(?:(?: and)? {BELOW_100})?(?!(?:(?:,| and)? {BELOW_100})?[ -]{_SCALE})"
+    rf"|{BELOW_100}|(?<!\d )hundred(?: and {BELOW_100})?\b)"
 )
-# "One" and 一 often count nothing.
-_NOT_A_COUNT = re.compile(
-    r"\b(?:no|this|that|which|any|every|each|the|the \w+|a \w+|another) one\b(?! (?:hour|min|day))"
-    r"|\bone (?:moment|more(?! (?:hour|min))|sec|thing|question|last|of (?:the|my|your))\b"
-    r"|\bone second,|一人(?:っ子|暮らし)|もう[一1](?:度|回|つ)"
-    r"|一(?:番|度|部|時停止|時的)|[一1]つ(?:質問|聞)"
-    r"|六本木|[四五八十]日[市町]",
-    re.ASCII,
-)
-
-_KANJI_DIGITS = {digit: str(value) for value, digit in enumerate("〇一二三四五六七八九")}
-_TO_DIGITS = str.maketrans(_KANJI_DIGITS | {"零": "0", "点": "."})
-_KANJI_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "億": 10**8}
-_JAPANESE = re.compile(
-    r"(?<![\d.])(?:\d[\d.]*+(?=[十百千万億])|[〇零一二三四五六七八九十百千])"
-    r"(?:(?<=[十百千万億])\d++|[〇零一二三四五六七八九十百千万億]|点(?=[〇一二三四五六七八九]))*+"
-)
-_KANJI = re.compile(f"[{KANJI}]")
-_KANA_WORDS = {"ひとり": "1人", "ふたり": "2人", "ついたち": "1日", "はつか": "20日"}
-_KANA_WORDS |= {"ふつか": "2日", "みっか": "3日", "よっか": "4日"}
-_KANA_WORDS |= {
-    f"{stem}つ": f"{value}つ"
-    for value, stem in enumerate(re.findall(r"\w+", "ひと ふた みっ よっ いつ むっ なな やっ"), 1)
-    if stem != "いつ"
-}
-_KANA_DIGITS = {"いち": "一", "いっ": "一", "に": "二", "さん": "三", "よん": "四", "よ": "四"}
-_KANA_DIGITS |= {"ご": "五", "ろく": "六", "ろっ": "六", "なな": "七", "しち": "七", "はち": "八"}
-_KANA_DIGITS |= {"はっ": "八", "きゅう": "九", "く": "九", "じゅう": "十", "じゅっ": "十"}
-_KANA_COUNTERS = {"にん": "人", "ふん": "分", "ぷん": "分", "びょう": "秒", "じかん": "時間"}
-_KANA_COUNTERS |= {"じはん": "時半", "じ": "時", "ぜろ": "〇", "ゼロ": "〇"}
-_KANA_PIECE = re.compile("|".join(sorted(_KANA_DIGITS | _KANA_COUNTERS, key=len, reverse=True)))
-# These syllables are in every sentence, so they count only as the whole of a short answer.
-_KANA = re.compile(
-    rf"{'|'.join(_KANA_WORDS)}|(?<=\d)(?:にん|[ふぷ]ん|びょう|じかん|じはん|じ(?!ゃ))"
-    rf"|^(?![よく]\W*$)(?:{_KANA_PIECE.pattern})+(?=(?:です|で|でお願いします)?\W*$)"
+# "One" and 一 often count nothing, and 十分 is also "enough".
+_IDIOMS = (
+    r"\b(?:no|this|that|which|any|every|each|the|the \w+|a \w+|another) one\b"
+    r"(?! (?:hour|min|day|week|o.?clock|[ap]\.? ?m\b|thirty|fifteen|forty))"
+    r"|\bone (?:moment|more(?! (?:hour|min|day|week))|thing|question|last|of (?:the|my|your)"
+    r"|may|might|can|should|must)\b"
+    r"|\bone sec(?:ond)?,|\b(?:wait|hold on|hang on|just),? one sec|一人(?:っ子|暮らし)"
+    r"|もう[一1](?:度|回|つ)|一(?:番|度|部|時[停的中保預期金])|[一1]つ(?:質問|聞)|[一1][日年晩]中"
+    r"|六本木|[四五八十]日[市町]|三日(?:月(?!曜)|坊主)|五月[雨晴病]|十二分に|五分五分"
+    r"|(?:[不で]|もう)十分(?![間後前])|十分(?:な|すぎ|過ぎる|に(?!セット|設定|し|変)|[気注理満楽伝承あ])"
 )
 
-_TIDYING = re.compile(
-    r"(?P<grouped>(?<![\d,.])\d{1,3}(?:,\d{3})+(?!\d))"
-    r"|(?P<point>(?<=\d) point(?: \d\b)+)"
-    r"|(?P<half>(?<=\d) and (?:a|1) half\b)"
-    r"|(?P<fraction>(?:(?<=\d) ?)?(?:1[⁄/][24]|3[⁄/]4)(?:(?<=⁄.)|(?= ?(?:h|min|時間))))"
-    r"|(?P<minus>(?:\b(?:minus|negative) |マイナス|−)(?=\d))",
-    re.ASCII,
+KANJI_DIGITS = {digit: str(value) for value, digit in enumerate("〇一二三四五六七八九")}
+KANJI_DIGITS["零"] = "0"
+_TO_DIGITS = str.maketrans(KANJI_DIGITS | {"点": ".", "・": "."})
+_KANJI_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "億": 10**8, "兆": 10**12}
+_JAPANESE = (
+    r"(?<![\d.])(?:\d[\d.]*+(?=[十百千万億兆])|[〇零一二三四五六七八九十百千])"
+    r"(?:(?<=[十百千万億兆])\d[\d.]*+|[〇零一二三四五六七八九十百千万億兆]"
+    r"|[点・](?=[〇零一二三四五六七八九]))*+"
 )
-_COUNT = re.compile(
-    rf"(?<![a-z\d.:/#-])(?<!\d[,~〜])(-?\d{{1,15}}(?:\.\d{{1,9}})?)"
-    rf"(?![.:/,~〜-]?\d|(?!kg|km|cm|g\b|ml)[a-z])(?:[{COUNTERS}]|つ)?"
+
+_KANA_NUMERALS = by_word(
+    {
+        "ぜろ|ゼロ|れい": "〇",
+        "いち|いっ": "一",
+        "に": "二",
+        "さん": "三",
+        "よん|よ": "四",
+        "ご": "五",
+    }
+    | {"ろく|ろっ": "六", "なな|しち": "七", "はち|はっ": "八", "きゅう|く": "九"}
+    | {"じゅう|じゅっ|じっ": "十", "ひゃく|びゃく|ぴゃく": "百", "せん|ぜん": "千"}
+    | {"まん": "万", "おく": "億"}
+)
+_KANA_COUNTERS = by_word(
+    {"にん": "人", "めい": "名", "ふん|ぷん": "分", "びょう": "秒", "じかん": "時間", "じ": "時"}
+    | {"じはん": "時半", "じかんはん": "時間半", "ふんかん|ぷんかん": "分間", "えん": "円"}
+    | {"にち": "日", "にちかん": "日間", "しゅうかん": "週間", "かげつ": "ヶ月", "がつ": "月"}
+    | {"ねん": "年", "はく|ぱく": "泊", "まい": "枚", "さい": "歳"}
+)
+_KANA_WORDS = by_word(
+    {"ひとり": "一人", "ふたり": "二人", "しがつ": "四月", "ついたち": "一日", "ふつか": "二日"}
+    | {"みっか": "三日", "よっか": "四日", "なのか": "七日", "むいか": "六日", "ようか": "八日"}
+    | {"ここのか": "九日", "とおか": "十日", "はつか": "二十日", "いつか": "五日", "ひとつ": "一つ"}
+    | {"ふたつ": "二つ", "みっつ": "三つ", "よっつ": "四つ", "いつつ": "五つ", "むっつ": "六つ"}
+    | {"ななつ": "七つ", "やっつ": "八つ", "ここのつ": "九つ"}
+)
+_KANA_PIECES = _KANA_NUMERALS | _KANA_COUNTERS | _KANA_WORDS
+_KANA_PIECE = either(_KANA_PIECES)
+_UNMISTAKABLE = "(?:ひとり|ふたり|ついたち|ふつか|みっか|はつか|ひとつ|ふたつ|みっつ|よっつ)"
+_KANA = (
+    rf"(?:(?<![ぁ-ゖ{KANJI}])|(?<=[のはでをとがらやゃ時分日月年朝昼夜晩前後人供曜])|(?<=ごご)"
+    rf"|(?<=ごぜん)|(?<=あした)|(?<=きょう)|(?<=よる)|(?<=あさ)|(?<=ようび))(?!ごご|ごぜん)"
+    rf"{_KANA_PIECE}{{1,24}}(?=[^ぁ-ゖ]|$|[のはでをとがにもか]|だ(?!さ)|くだ|まで|ごろ|[くぐ]らい|ほど|さま|お)"
+    rf"|{_UNMISTAKABLE}"
+)
+
+_FRACTION = (
+    r"(?<![\d./:])(?:(?P<whole>\d{1,3})(?: and |と| (?=\d[⁄/])|(?=\d⁄)))?"
+    r"(?:(?P<top>\d{1,15})[⁄/](?P<bottom>\d{1,15})(?![/\d])"
+    r"|(?P<ja_bottom>\d{1,15})分の(?P<ja_top>\d{1,15})(?![\d.時分秒日人名])"
+    r"|(?:(?P<count>an?|\d)[ -]+)?(?P<part>half|quarters?|(?:[3-9]|10)ths?)\b(?![ -](?:past|to)\b))"
 )
 
 
 def with_digits(folded: Folded) -> Folded:
     """The text with 二十五 and twenty-five as 25, and third as 3th, keeping the offsets."""
+    if "," in folded.text:
+        grouped = r"(?<![\d,.])\d{1,3}(?:,\d{3})++(?!\d)"
+        folded = rewrite(folded, grouped, lambda match: match[0].replace(",", ""))
     if not folded.text.isascii():
-        folded = _rewrite(folded, _KANA, _from_kana)
-    for pattern, convert in (_ENGLISH, _from_english), (_JAPANESE, _from_kanji):
-        folded = _rewrite(folded, pattern, convert)
-    return _rewrite(folded, _TIDYING, _tidied)
-
-
-def find_numbers(text: str) -> Iterator[Found]:
-    for match in _COUNT.finditer(text):
-        if not _is_idiom(match):
-            yield Found("number", *match.span(), (plain(float(match[1])),))
+        folded = rewrite(rewrite(folded, _KANA, _from_kana), _JAPANESE, _from_kanji)
+    if regex("[a-z]{3}").search(folded.text):
+        folded = rewrite(folded, _ENGLISH, _from_english)
+        folded = rewrite(folded, r"(?<=\d) point(?: \d\b| oh\b)+|(?<=\d) point \d+", _from_point)
+    if regex("[/⁄]|分の|half|quarter|th").search(folded.text):
+        folded = rewrite(folded, _FRACTION, _from_fraction)
+    return rewrite(folded, r"(?:\b(?:minus|negative) |マイナス|−|^- )(?=\d)", lambda _: "-")
 
 
 def plain(number: float) -> int | float:
     return int(number) if number == int(number) else number
 
 
-def _rewrite(
-    folded: Folded, pattern: re.Pattern[str], convert: Callable[[re.Match[str]], str | None]
-) -> Folded:
-    text, starts, ends = folded
-    for match in reversed(list(pattern.finditer(text))):
-        if (new := convert(match)) is not None:
-            start, end = match.span()
-            text = text[:start] + new + text[end:]
-            starts = starts[:start] + [starts[start]] * len(new) + starts[end:]
-            ends = ends[:start] + [ends[end - 1]] * len(new) + ends[end:]
-    return Folded(text, starts, ends)
-
-
-def _is_idiom(match: re.Match[str]) -> bool:
-    if match[0][0] not in "o1一四五六八十":
+def is_idiom(text: str, position: int) -> bool:
+    """Whether the numeral at `position` is part of a set phrase, as in もう一度."""
+    if text[position] not in "o1一三四五六八十":
         return False
-    nearby = _NOT_A_COUNT.finditer(match.string, max(match.start() - 20, 0), match.end() + 12)
-    return any(idiom.start() <= match.start() < idiom.end() for idiom in nearby)
+    nearby = regex(_IDIOMS).finditer(text, max(position - 20, 0), position + 16)
+    return any(idiom.start() <= position < idiom.end() for idiom in nearby)
+
+
+def english_number(words: str) -> int | float:
+    whole, _, decimals = words.partition(" point ")
+    if decimals:
+        digits = [str(_WORDS.get(word, f" {word}")) for word in decimals.split()]
+        return english_number(f"{english_number(whole)}.{''.join(digits)}")
+    groups: list[float] = []
+    for word in regex(rf"{either(_TENS)}|[\w.]+").findall(words):
+        if scale := _SCALES.get(word.removesuffix("s")):
+            # A scale multiplies all that is smaller: the 234 of "one million 234 thousand".
+            smaller = [group for group in groups if group < max(scale, 100)] or groups
+            groups = [*groups[: len(groups) - len(smaller)], (sum(smaller) or 1) * scale]
+        elif word[0].isdigit() or word in _WORDS or word in ("half", "quarter"):
+            groups.append(float({"half": 0.5, "quarter": 0.25, **_WORDS}.get(word, word)))
+    return plain(round(sum(groups), 6))
+
+
+def japanese_number(numeral: str) -> str | None:
+    """In digits, or None if it isn't one number, as 二三十 (twenty or thirty) isn't."""
+    digits = numeral.translate(_TO_DIGITS)
+    if regex(r"\d+(?:\.\d+)?").fullmatch(digits):
+        return digits
+    total = group = 0.0
+    if regex(r"(?<![点・])[一二三四五六七八九]{2}").search(numeral) or digits.count(".") > 1:
+        return None
+    limits = [10**4, 10**16]  # Scales must fall, within a group of four digits and between groups.
+    for amount, scale in regex(r"(?=.)(\d*\.?\d+)?\.?([十百千万億兆]?)").findall(digits):
+        size = _KANJI_SCALES.get(scale, 1)
+        large = size >= 10**4
+        if size >= limits[large] or (large and not (group or amount)):
+            return None
+        if large:
+            total, group, limits = total + (group + float(amount or 0)) * size, 0, [10**4, size]
+        else:
+            group, limits[0] = group + float(amount or bool(scale)) * size, size
+    return str(plain(round(total + group, 6)))
 
 
 def _from_english(match: re.Match[str]) -> str | None:
-    if match[2]:
-        return f"{_WORDS.get(match[1], 0) + _ORDINALS[match[2]]}th"
-    if match[0] == "one" and _is_idiom(match):
+    if match["ordinal"]:
+        return f"{_WORDS.get(match['tens'], 0) + _ORDINALS[match['ordinal']]}th"
+    if match[0] == "one" and is_idiom(match.string, match.start()):
         return None
-    total = group = 0.0
-    for word in re.findall(rf"{'|'.join(_TENS)}|[\w.]+", match[0]):
-        if word not in _SCALES:
-            group += float(word) if word[0].isdigit() else _WORDS.get(word, 0)
-        elif _SCALES[word] < 1000:
-            group = (group or 1) * _SCALES[word]
-        else:
-            total, group = total + (group or 1) * _SCALES[word], 0
-    return str(plain((total + group) / (2 if match[0].startswith("half") else 1)))
+    return str(_WORDS[match[0]] if match[0] in _WORDS else english_number(match[0]))
+
+
+def _from_point(match: re.Match[str]) -> str:
+    return match[0].replace("point", ".").replace("oh", "0").replace(" ", "")
 
 
 def _from_kanji(match: re.Match[str]) -> str | None:
-    before = match.string[match.start() - 1 : match.start()]
-    after = match.string[match.end() : match.end() + 1]
-    counted = bool(after) and after in COUNTERS + "つ"
-    in_a_word = not counted and (_KANJI.match(before) or _KANJI.match(after))  # 健一, 千葉.
-    if in_a_word or before in ("数", "何") or len(match[0]) > 24 or _is_idiom(match):
+    text, (start, end) = match.string, match.span()
+    counted = precedes(f"[{COUNTERS}つ]|[ヶかカケ箇]月|.曜", text, end)
+    in_a_word = follows(f"[{KANJI}]", text, start) or precedes(f"[{KANJI}]", text, end)
+    if (in_a_word and not counted and match[0][0] not in "0123456789") or len(match[0]) > 32:
+        return None  # 健一, 千葉.
+    if follows("[数何]", text, start) or is_idiom(text, start):
         return None
-    digits = match[0].translate(_TO_DIGITS)
-    if digits in "123456789" and len(digits) == 2:  # 二三分 is two or three minutes.
-        return "~".join(digits)
-    if digits.isdigit():
-        return digits
-    total = group = 0.0
-    for amount, scale in re.findall(r"(\d+(?:\.\d+)?)?([十百千万億]?)", digits):
-        size = _KANJI_SCALES.get(scale, 1)
-        if size < 10**4:
-            group += float(amount or bool(scale)) * size
-        else:
-            total, group = total + (group + float(amount or 0)) * size, 0
-    return str(plain(round(total + group, 9)))
+    digits = japanese_number(match[0])
+    if digits and len(match[0]) == 2 and match[0][1] != "十" and digits in "123456789":
+        return "~".join(digits) if match[0][0] != "十" else digits  # 二三分 is two or three.
+    return digits
 
 
 def _from_kana(match: re.Match[str]) -> str | None:
-    pieces = _KANA_DIGITS | _KANA_COUNTERS
-    kanji = _KANA_WORDS.get(match[0]) or _KANA_PIECE.sub(lambda piece: pieces[piece[0]], match[0])
-    return None if re.search("[一二三四五六七八九]{2}", kanji) else kanji  # いちご isn't 15.
+    """These syllables are in every sentence, so a numeral needs a counter, a scale or silence."""
+    text, (start, end) = match.string, match.span()
+    pieces = regex(_KANA_PIECE).findall(match[0])
+    if len(pieces) > 1 and pieces[-1] in ("に", "ご") and pieces[-2] not in _KANA_NUMERALS:
+        suffix = {"に": "に", "ご": "後"}[pieces.pop()]  # さんじに, ごふんご.
+    else:
+        suffix = ""
+    kanji = "".join(_KANA_PIECES[piece] for piece in pieces)
+    after_digit = follows(r"\d", text, start)
+    if after_digit != (pieces[0] in _KANA_COUNTERS) or regex("[一二三四五六七八九]{2}").search(
+        kanji
+    ):
+        return None  # いちご isn't 15.
+    alone = not start and precedes(r"(?:です|で|でお願いします|かな)?[ -/。、!?]*$", text, end)
+    if len(pieces) > 1 or after_digit or regex(_UNMISTAKABLE).match(match[0]):
+        # Two numerals that make an ordinary word: ごまん, せんえん and じゅうご don't.
+        return None if match[0] in ("まんえん", "れいねん", "ごさい", "よさん") else kanji + suffix
+    if match[0] in ("よ", "く", "いつか", "まん", "おく", "ぜん", "れい") or "っ" in match[0][-1]:
+        return None
+    return kanji if alone or (match[0] in _KANA_WORDS and follows("月の?", text, start)) else None
 
 
-def _tidied(match: re.Match[str]) -> str:
-    if match["fraction"]:
-        part = str(int(match[0][-3]) / int(match[0][-1]))
-        return part[1:] if match.string[: match.start()][-1:].isdigit() else part
-    if match["half"] or match["minus"]:
-        return ".5" if match["half"] else "-"
-    return re.sub("[ ,]", "", match[0]).replace("point", ".")
+def _from_fraction(match: re.Match[str]) -> str | None:
+    text, whole = match.string, match["whole"]
+    joined = " and " in match[0]
+    if part := match["part"]:
+        count = match["count"] or ""
+        top = int(count) if count.isdigit() else 1
+        bottom = {"h": 2, "q": 4}.get(part[0]) or int(part.rstrip("ths"))
+        # "A third" and "half" are fractions only after "and": a third timer, half seven.
+        said = joined or (count.isdigit() and (top > 1) == part.endswith("s"))
+        if not said or top >= bottom:
+            return None
+    else:
+        top, bottom = (
+            int(match["top"] or match["ja_top"]),
+            int(match["bottom"] or match["ja_bottom"]),
+        )
+        if match["ja_top"] and follows("時", text, match.start()):
+            return None
+        measures = precedes(r" ?(?:of |an? |h(?:ou)?r|min|cup|時間)", text, match.end())
+        if "/" in match[0] and not (measures and top < bottom <= 8):  # Otherwise it is a date.
+            return None
+    return f"{int(whole or 0) + top / bottom:.15f}".rstrip("0").rstrip(".") if bottom else None

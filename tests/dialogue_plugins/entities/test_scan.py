@@ -139,13 +139,13 @@ UNUSABLE = {
     "duration": "1,5 hours|7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分"
     "|a few minutes|1月3日"
     "|十数分",
-    "time": "25時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時",
+    "time": "35時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時",
     "date": "Friday week|"
     "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th"
     "|32日"
-    "|Friday next month|来月の第二金曜|the first Friday of March|Friday after next|3日間|may I|3月"
-    "|the 3rd floor|the day before Friday|Tuesday or Wednesday|きょうと|the sun is up"
-    "|the 5th in March",
+    "|Friday next month|3日間|may I|3月"
+    "|the 3rd floor|Tuesday or Wednesday|きょうと|the sun is up"
+    "",
 }
 
 

@@ -1,0 +1,78 @@
+"""Score the value parsers on other parsers' test cases.
+
+    python benchmarks/slot_values.py FOLDER [--half study|report] [--errors]
+
+FOLDER holds `*.jsonl.gz` files whose rows have `lang`, `type`, `text`, `now`, the accepted values
+in `right` and a peer's other readings in `also`. A hash of the text splits them in two, so that one
+half can be studied and the other reported. A case is read as a rule reads it: the first option of
+the one value of its type, and nothing if there are several.
+"""
+
+import argparse
+import gzip
+import json
+import math
+import time
+import zlib
+from collections import Counter, defaultdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from dialogue import fold
+from dialogue_plugins.entities.scan import scan
+
+CALENDAR = ("date", "time", "duration")
+
+
+def value_of(case: dict[str, Any]) -> object:
+    kind = "number" if case["type"] == "integer" else case["type"]
+    values = scan(fold(case["text"], punctuation=True), datetime.fromisoformat(case["now"]))
+    readings = {found.options for found in values if found.kind == kind}
+    options = readings.pop() if len(readings) == 1 else ()
+    value = options[0] if options else None
+    return None if case["type"] == "integer" and not isinstance(value, int) else value
+
+
+def outcome(case: dict[str, Any], value: object) -> str:
+    if value is None:
+        return "none" if case["right"] else "right"
+    if isinstance(value, int | float):
+        same = any(math.isclose(value, right, rel_tol=1e-6) for right in case["right"])
+        return "right" if same else "wrong"
+    return "right" if value in case["right"] else "other" if value in case["also"] else "wrong"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--half", choices=["study", "report"], default="report")
+    parser.add_argument("--errors", action="store_true", help="list the cases that aren't right")
+    arguments = parser.parse_args()
+    cases = [
+        case
+        for path in sorted(arguments.folder.glob("*.jsonl.gz"))
+        for case in map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
+        if zlib.crc32(case["text"].encode()) % 2 == (arguments.half == "report")
+    ]
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for case in cases:
+        result = outcome(case, value := value_of(case))
+        counts[case["lang"], case["type"]][result] += 1
+        if case["type"] in CALENDAR:
+            counts[case["lang"], "/".join(CALENDAR)][result] += 1
+        if arguments.errors and result != "right":
+            print(result, case["type"], case["text"][:80], value, case["right"], sep="\t")
+    outcomes = "right", "none", "other", "wrong"
+    print(f"{'':22}cases", *(f"{name:>6}" for name in outcomes))
+    for (lang, kind), count in sorted(counts.items()):
+        shares = (f"{count[name] / count.total():6.1%}" for name in outcomes)
+        print(f"{lang} {kind:19}{count.total():5}", *shares)
+    started = time.process_time()
+    for case in cases:
+        value_of(case)
+    print(f"{(time.process_time() - started) / len(cases) * 1e6:.0f} µs of CPU a case")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""The terms of Japanese values. `terms.py` explains the notation."""
+
+from dialogue_plugins.entities.dates import LAST, YOUBI, Which
+from dialogue_plugins.entities.durations import DAY, MONTH, Origin
+from dialogue_plugins.entities.numerals import COUNTERS
+from dialogue_plugins.entities.periods import Period
+
+_STEPS = {"今|こん": 0, "来|らい": 1, "再来|さらい|来々": 2, "先|せん": -1, "先々": -2}
+_YOUBI_KANA = ["げつ", "か", "すい", "もく", "きん", "ど", "にち"]
+WORDS: dict[str, dict[str, int]] = {
+    "days": {
+        "今日|本日|きょう|ほんじつ": 0,
+        "明日|あした|あす|みょうにち": 1,
+        "明後日|あさって|みょうごにち": 2,
+        "明々後日|明明後日|しあさって": 3,
+        "昨日|きのう|さくじつ": -1,
+        "一昨日|おととい|おとつい|いっさくじつ": -2,
+    },
+    "weeks": _STEPS | {"この": 0, "次の": 1},
+    "months": _STEPS | {"この": 0, "次の": 1},
+    "years": {"今|本": 0, "来": 1, "再来": 2, "去|昨": -1, "一昨": -2},
+    "era": {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867},
+    "weekday": {f"{kanji}|{_YOUBI_KANA[number]}": number for number, kanji in enumerate(YOUBI)},
+    "which": {
+        "この": Which.THIS,
+        "次|つぎ|今度|こんど": Which.COMING,
+        "次の次": Which.AFTER_NEXT,
+        "この前|この間|前|先日": Which.LAST,
+    },
+    "meridiem": {"午前|午前中|ごぜん": Period.AM, "午後|ごご": Period.PM},
+    "period": {
+        "朝|早朝|毎朝|朝方|明け方|未明|朝食|あさ": Period.MORNING,
+        "昼|お昼|昼間|日中|昼過ぎ|昼食|ランチ|ひる|おひる": Period.MIDDAY,
+        "夕方|夕刻|夕食|ディナー|ゆうがた": Period.EVENING,
+        "夜|晩|夜間|夜中|真夜中|深夜|よる|よなか|しんや": Period.NIGHT,
+    },
+    "unit": {
+        "秒|秒間": 1,
+        "分|分間": 60,
+        "時間": 3600,
+        "日|日間": DAY,
+        "週|週間": 7 * DAY,
+        "ヶ月|か月|カ月|ケ月|ヵ月|箇月|ヶ月間|か月間|カ月間|ケ月間|ヵ月間": MONTH,
+        "年|年間": 12 * MONTH,
+    },
+}
+
+_NOT_A_LENGTH = r"(?![間後目半経]|前(?!後)|(?:ほど|[くぐ]らい)[前後]|で[戻帰着]|\d+(?:時間|分|秒))"
+_ABOUT = "(?:ほど|[くぐ]らい|程度)?"
+_SHIFT = (
+    rf"{_ABOUT}(?:(?:後(?!半)|先|あと|(?:経っ|たっ|経過し|過ぎ|し)(?:たら|てから)"
+    rf"|(?:(?<=[月年])|(?<=[月年]間))で|で(?=戻|帰|着|到着|出発|伺|でき(?:ます|る|あが)(?!か)))<sign=1><origin={Origin.NOW}>"
+    rf"|(?:前(?![後半倒])|まえ)<sign=-1><origin={Origin.NOW}>"
+    rf"|(?:(?:遅[くらめ]|後ろ)<sign=1>|(?:早[くめ]|前倒し)<sign=-1>)<origin={Origin.EARLIER}>)"
+)
+_MINUTES = rf"(?:半<minute=30>|<minute:\d\d?>(?:分(?!間|前(?!後))|(?![\d{COUNTERS}つ/:])))"
+
+TERMS = [
+    (
+        "date",
+        r"(?:<era>(?:元<year=1>|<year:\d\d?>)|(?:西暦)?<year:\d{4}|\d\d(?=年の?\d\d?月)>)年(?![間後前])",
+    ),
+    ("date", rf"<month:\d\d?>月(?!曜)(?:の?(?:<day:\d\d?>日(?![間後目])|末日?<day={LAST}>))?"),
+    (
+        "date",
+        rf"(?<!この|ここ|直近|過去|あと|今後|合計)(?<![丸約])<day:\d\d?>日{_NOT_A_LENGTH}<or_length=1>",
+    ),
+    (
+        "date",
+        rf"(?:<months>(?:月|げつ)(?!曜)の?|月)(?:末日?|最終日|最後の日)<day={LAST}>|末日<day={LAST}>",
+    ),
+    (
+        "date",
+        rf"(?:(?:第<nth:\d>|<nth:\d>(?:番目|回目|つ目)|最初<nth=1>|最[後終]<nth={LAST}>|<which>)の?)?"
+        r"<weekday>(?:曜日?|よう[び日]|(?<=[ぁ-ん]{2})よう(?=[のにはで]|$)|(?<=かよ)う|(?<=^か)よう(?=[にの]?$))",
+    ),
+    ("date", r"\(<weekday>(?:曜日?)?(?:[・、]?祝)?\)"),
+    (
+        "date",
+        r"(?:<weeks>(?:週末?|しゅう)|<months>(?:月|げつ)|<years>年|ことし<years=0>|らいねん<years=1>)",
+    ),
+    ("date", r"(?!きょう[とみだりしかういゆよ](?!ら)|あす[^のにはでかま、。\d])<days>"),
+    ("date", r"(?:今<days=0>|明<days=1>|昨<days=-1>)(?=[朝晩夜])(?!晩は(?:$|[、。!]))<period>"),
+    ("date", rf"(?:こんや<period={Period.NIGHT}>|けさ<period={Period.MORNING}>)<days=0>"),
+    (
+        "date",
+        r"(?:その)?(?:(?:翌々日<days=2>|(?:翌|次の|つぎの)日(?!程)<days=1>|前の?日<days=-1>|(?:同じ|その)日(?!程)<days=0>)"
+        r"|翌(?=[朝晩])<period><days=1>|翌々週<weeks=2>|(?:翌|(?<=その)次の)(?:週<weeks=1>|月<months=1>)|前の?週<weeks=-1>)<relative=1>",
+    ),
+    (
+        "date",
+        r"(?:[毎隔][週月年]|週末|[上中下初]旬|旧暦|第\d週|\d週目|[年月週][初始末明]け?|連休)<unread=1>",
+    ),
+    ("time", rf"(?:(?=0\d)<padded=1>)?<hour:\d\d?>時(?!間|限){_MINUTES}?(?:\d\d?秒)?"),
+    ("time", "正午<hour=12><padded=1>|同じ時[間刻]<relative=1>"),
+    ("period", "<meridiem>|(?!あさ[^\\dの]|ひる[^\\dの]|よる[^\\dの])<period>(?:時(?=の))?"),
+    (
+        "length",
+        rf"(?:(?:今|いま)から|(?:その|それの|そこから|それから(?=.{{2,5}}後))<relative=1>)?"
+        rf"(?:<amount:\d{{1,9}}(?:\.\d{{1,15}})?>|半(?=日|時間|年)<amount=0.5>|\d*[数何]十?(?=[秒分日週ヶかカ年]|時間)<unread=1>)"
+        rf"<unit>(?:半<extra=0.5>)?(?:{_SHIFT})?",
+    ),
+    ("number", r"(?:<amount:\d{1,9}>|半<amount=0.5>)ダース<scale=12>"),
+]
