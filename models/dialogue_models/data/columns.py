@@ -74,12 +74,14 @@ def _header_index(rows: list[Row], stated: Mapping[str, str]) -> int | None:
     candidate, widest = None, 1
     for index, row in enumerate(rows):
         roles = {stated.get(plain_name(cell), "").partition(":")[0] for cell in row.cells}
-        kinds = roles | {read_header(cell).kind for cell in row.cells}
+        headers = [read_header(cell) for cell in row.cells]
+        kinds = roles | {header.kind for header in headers}
         if "text" in roles or {"text", "response"} <= kinds:
             return index
         # Alone, a cell such as その他の質問 may be a title or data: it must start the table.
         width = sum(map(bool, row.cells))
-        if "text" in kinds and width > widest:
+        mentioned = kinds | {header.mention for header in headers}
+        if width > widest and ("text" in kinds or {"text", "response"} <= mentioned):
             candidate = index
         widest = max(widest, width)
     return candidate
@@ -152,10 +154,14 @@ class _Columns:
     def _choose(self, kind: str, guessing: bool) -> None:
         """Take one column of this kind for each language, or several numbered ones of texts."""
         found = [i for i in self._open(kind) if guessing or self.headers[i].lang]
-        worded = [i for i in found if not (self._mostly(i, _NUMBER) or self._mostly(i, _DATE))]
-        found = worded or found  # A column "Q" may only number the questions.
+        if kind == "text":  # A column "Q" may only number the questions.
+            found = [i for i in found if not self._mostly(i, _NUMBER)] or found
+        if guessing and not found and not self._has(kind):
+            unsure = (i for i, one in enumerate(self.headers) if one.mention == kind)
+            found = [i for i in unsure if not self.roles[i] and self._holds_sentences(i)]
         for role in dict.fromkeys(_role(kind, self.headers[i]) for i in found):
             rivals = [i for i in found if _role(kind, self.headers[i]) == role]
+            rivals = [i for i in rivals if not self._mostly(i, _NUMBER)] or rivals
             chosen = [i for i in rivals if self.headers[i].plain] or rivals
             stems = {re.sub(r"[\d\W_]", "", plain_name(self.names[i])) for i in chosen}
             numbered = kind == "text" and len(stems) == 1
@@ -173,15 +179,19 @@ class _Columns:
     def _other(self, index: int, has_text: bool) -> str:
         """The role of a column that is neither questions nor answers."""
         kind, cells = self.headers[index].kind, self._cells(index)
-        is_serial = len(set(cells)) == len(cells) > 2 and self._mostly(index, _NUMBER)
+        is_unique = len(set(cells)) == len(cells) > 2
+        is_serial = is_unique and self._mostly(index, _NUMBER)
         if kind == "ignore" or not cells or is_serial or self._mostly(index, _DATE):
             return "ignore"
-        if kind != "category" and self._holds_sentences(index):
-            if not self._has("response") and "intent" not in self.roles:
-                raise ModelError(
-                    f"{self.place}: can't tell what the column {self.names[index]!r} is. It holds "
-                    "sentences, not labels. " + HOW_TO_MAP.format(self.names[index], "response")
-                )
+        has_sentences = kind != "category" and self._holds_sentences(index)
+        is_unanswered = not self._has("response") and "intent" not in self.roles
+        if is_unanswered and (has_sentences or (is_unique and not has_text and not kind)):
+            raise ModelError(
+                f"{self.place}: can't tell what the column {self.names[index]!r} is. It differs "
+                "from row to row, as labels don't. "
+                + HOW_TO_MAP.format(self.names[index], "response")
+            )
+        if has_sentences:
             self._warn(index, "holds sentences, but its header doesn't say what they are")
             return "ignore"
         if kind in ("text", "response") and self._has(kind) and not self._mostly(index, _NUMBER):

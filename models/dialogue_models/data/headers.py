@@ -33,8 +33,10 @@ def _any_of(words: str) -> str:
 # Both languages end a compound with its noun: 質問カテゴリ is a category, and "answer date" a date.
 _FILLER = r"(?: ?(?:text|body|テキスト|内容|本文|事項|文|例|欄|名))*"
 _ENDINGS = {kind: re.compile(f"(?:{_any_of(words)}){_FILLER}$") for kind, words in _NOUNS.items()}
-_ANSWER = re.compile(_any_of(_NOUNS["response"]))
-_FURTHER = re.compile(_any_of(f"{_NOUNS['phrasings']} alt alternate other similar 別 類似 他の"))
+_MENTIONS = {kind: re.compile(_any_of(_NOUNS[kind])) for kind in ("response", "text")}
+_FURTHER = re.compile(
+    _any_of(f"{_NOUNS['phrasings']} alt alternate other similar 別の 別案 類似 他の")
+)
 _LANGUAGE = re.compile(f"({_any_of(' '.join(LANGUAGE_NAMES))})[版訳]?の?")
 _ASIDE = re.compile(r"[(<\[【][^()<>\[\]【】]*[)>\]】]|※.*")
 _LONGEST = 60
@@ -46,6 +48,8 @@ class Header(NamedTuple):
     lang: str | None = None
     plain: bool = False
     """It is only the usual word, with at most a language and a number."""
+    mention: str | None = None
+    """`text` or `response`, if it has no kind but holds one of their words, as 質問の概要 does."""
 
 
 def read_header(cell: str) -> Header:
@@ -61,11 +65,12 @@ def read_header(cell: str) -> Header:
     kind = next((kind for kind, ending in _ENDINGS.items() if ending.search(head)), None)
     if head in _WHOLE_HEADERS and (head or not named):
         kind = _WHOLE_HEADERS[head]
-    if kind in ("text", "phrasings") and _FURTHER.search(whole):
-        kind = None if _ANSWER.search(whole) else "phrasings"
+    mention = next((kind for kind, words in _MENTIONS.items() if words.search(whole)), None)
+    if (kind or mention) in ("text", "phrasings") and _FURTHER.search(whole):
+        kind = None if mention == "response" else "phrasings"
     usual = whole.removesuffix(" in").lstrip("おご")
     plain = usual in _WHOLE_HEADERS or (kind is not None and bool(_ENDINGS[kind].match(usual)))
-    return Header(kind, lang, plain)
+    return Header(kind, lang, plain, None if kind else mention)
 
 
 def _words(name: str) -> str:

@@ -1,9 +1,13 @@
 """FAQ sheets as offices keep them."""
 
+import csv
 import json
+from contextlib import suppress
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dialogue import guess_language
 from dialogue_models.data.examples import ReadOptions, read_dataset
@@ -37,6 +41,7 @@ def contents(data):
         ("text", None, "質　問,ご質問内容,サンプル 問い合わせ文,Q.,Question 2,Customer questions"),
         ("text", "en", "Question (EN),question_en,QuestionEN,質問（英語）,Question in English"),
         ("phrasings", None, "質問（別の言い方）,類似質問1,Alternative questions,Other ways to ask"),
+        ("phrasings", "en", "Question (EN) alt,別の言い方（英語）"),
         ("response", None, "回答※必須,サンプル 応答文,Ａ,Answer text,Answer to the question"),
         ("response", "en", "Answer (EN),English answer,英語の回答,回答(英訳)"),
         ("category", None, "質問カテゴリ,カテゴリ1,<参考>UMカテゴリタグ,Question category"),
@@ -57,6 +62,7 @@ def test_a_header_is_what_its_last_noun_says(kind, lang, headers):
         "category,question,answer\n施設,{0},9時です。\n交通,{1},あります。\n",
         "更新日,担当,質問文,回答文\n2024/4/1,総務,{0},9時です。\n2024/4/2,管財,{1},あります。\n",
         "Q,質問内容,回答内容,問い合わせ先\nQ1,{0},9時です。,総務\nQ2,{1},あります。,管財\n",
+        "質問の概要,回答の要旨\n{0},9時です。\n{1},あります。\n",
         "ID,サンプル 問い合わせ文,サンプル 応答文\n001,{0},9時です。\n002,{1},あります。\n",
     ],
 )
@@ -73,14 +79,14 @@ def test_only_the_questions_and_answers_of_a_sheet_are_read(read, template):
 def test_further_phrasings_and_languages_belong_to_their_row(read):
     data = read(
         "質問（別の言い方）,質問,回答,Question (EN),Answer (EN)\n"
-        f'"開館時間\nopening hours",{HOURS}？,9時です。,When do you open?,At nine.\n'
+        f'"開館時間\nopening hours",{HOURS}？,9時です。,When do you open?,At 9.\n'
         f",{PARKING},あります。,,Yes.\n"
         ",,,Is there a lift?,No.\n"
     )
     assert contents(data) == [
         (
             {"ja": [f"{HOURS}？", "開館時間"], "en": ["When do you open?", "opening hours"]},
-            {"ja": ["9時です。"], "en": ["At nine."]},
+            {"ja": ["9時です。"], "en": ["At 9."]},
         ),
         ({"ja": [PARKING]}, {"ja": ["あります。"], "en": ["Yes."]}),
         ({"en": ["Is there a lift?"]}, {"en": ["No."]}),
@@ -120,6 +126,7 @@ def test_json_lines_with_a_sheets_keys_are_read_as_one(read):
     ("content", "message"),
     [
         (f"質問,内容\n{HOURS},9時です。\n", "can't tell what the column '内容' is"),
+        ("質問,対応\n何時,9時\n車は,あり\n休みは,月曜\n", "can't tell what the column '対応' is"),
         ("Question,Short answer,Long answer\nOpen?,Yes,We are\n", "could both be the `response`"),
         (f"質問,ラベル,回答\n{HOURS},施設,9時\n{PARKING},施設,あり\n", "could be a category"),
         ("Q,Topic,A\nopen?,hours,At 9\nshut?,hours,\nwhen?,hours,\n", "no answer, like most rows"),
@@ -144,3 +151,32 @@ def test_what_is_not_read_is_reported(read):
 def test_beside_a_text_column_any_other_header_is_still_a_task(read):
     (row,) = read("text,intent,question_type,category,reply\nwhy?,ask,why,chat,yes\n").examples
     assert list(row.labels) == ["intent", "question_type", "category", "reply"]
+
+
+WORDS = [
+    "text",
+    "質問",
+    "回答",
+    "Answer (EN)",
+    "別の言い方",
+    "intent",
+    "lang",
+    "日本語",
+    "No.",
+    "意図",
+]
+CELL = st.sampled_from([*WORDS, "", "1", "同上", "[a](b)", HOURS]) | st.text(max_size=4)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(
+    st.lists(st.sampled_from(WORDS), max_size=4), st.lists(st.lists(CELL, max_size=4), max_size=3)
+)
+def test_any_table_gives_whole_entries_or_a_message(tmp_path_factory, header, rows):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+    with suppress(ModelError):
+        data = read_dataset([path], ReadOptions(detector=Detector(guess_language)))
+        assert all(row.text and row.lang and (row.labels or row.slots) for row in data.examples)
+        assert all(entry.questions and entry.answers for entry in data.entries(data.task))
