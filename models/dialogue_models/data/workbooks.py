@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ def read_workbook(path: Path) -> dict[str, Cells]:
             raise ValueError("the file is empty")
         with warnings.catch_warnings(action="ignore"):  # About styles, which don't matter here.
             return dict(_read_xlsx(content) if content.startswith(b"PK") else _read_xls(content))
+    except ModelError as error:
+        raise ModelError(f"{path}{error}") from None
     except Exception as error:  # Both libraries raise whatever a damaged file leads them to.
         raise ModelError(
             f"Can't read {path} as an Excel workbook: {error}. Save it again, with no password."
@@ -36,7 +38,7 @@ def read_workbook(path: Path) -> dict[str, Cells]:
 def _read_xlsx(content: bytes) -> Iterator[tuple[str, Cells]]:
     from openpyxl import load_workbook
     from openpyxl.utils import range_boundaries
-    from openpyxl.utils.datetime import CALENDAR_MAC_1904, to_excel
+    from openpyxl.utils.datetime import to_excel
 
     book = load_workbook(BytesIO(content), read_only=True, data_only=True, keep_links=False)
 
@@ -47,7 +49,7 @@ def _read_xlsx(content: bytes) -> Iterator[tuple[str, Cells]]:
         elif isinstance(value, date | time | timedelta):
             value = to_excel(value, book.epoch)
         code = BUILT_IN.get(cell.style_array.numFmtId) or cell.number_format
-        return as_shown(value, code, book.epoch == CALENDAR_MAC_1904)
+        return _shown(value, code, book.epoch, sheet.title, cell.row, cell.column)
 
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
@@ -71,20 +73,37 @@ def _read_xls(content: bytes) -> Iterator[tuple[str, Cells]]:
     book = xlrd.open_workbook(
         file_contents=content, formatting_info=True, ragged_rows=True, logfile=StringIO()
     )
+    epoch = datetime(1904, 1, 1) if book.datemode else datetime(1899, 12, 30)
 
-    def shown(cell: Any) -> str:
+    def shown(cell: Any, row: int, column: int) -> str:
         key = book.xf_list[cell.xf_index].format_key
         value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
         code = BUILT_IN.get(key) or book.format_map[key].format_str or "General"
-        return as_shown(value, code, book.datemode == 1)
+        return _shown(value, code, epoch, sheet.name, row + 1, column + 1)
 
     for sheet in book.sheets():
         if sheet.visibility == 0:
             cells = {
-                row: {i: shown(c) for i, c in enumerate(found) if c.ctype != xlrd.XL_CELL_ERROR}
+                row: {
+                    i: shown(c, row, i)
+                    for i, c in enumerate(found)
+                    if c.ctype != xlrd.XL_CELL_ERROR
+                }
                 for row, found in enumerate(sheet.get_rows())
             }
             yield sheet.name, _merged(cells, ((r[0], r[1] - 1, r[2]) for r in sheet.merged_cells))
+
+
+def _shown(value: Any, code: str, epoch: datetime, sheet: str, row: int, column: int) -> str:
+    try:
+        return as_shown(value, code, epoch)
+    except ValueError as error:
+        from openpyxl.utils import get_column_letter
+
+        raise ModelError(
+            f"[{sheet}]: can't read the cell {get_column_letter(column)}{row}: {error}. "
+            "Type it in as text, or give it another format."
+        ) from None
 
 
 def _merged(cells: Cells, merges: Iterable[Merge]) -> Cells:

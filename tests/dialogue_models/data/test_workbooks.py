@@ -1,10 +1,14 @@
 import tracemalloc
-from datetime import date, time, timedelta
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from dialogue_models.data.number_formats import as_shown
 from dialogue_models.data.tables import Row, read_sheets, read_table
 from dialogue_models.errors import ModelError
 
@@ -14,6 +18,13 @@ SHOWN = [
     (1500, '"¥"#,##0;[Red]"¥"\\-#,##0', "¥1,500"),
     (1500, '#,##0"円"', "1,500円"),
     (4901234567890, "General", "4901234567890"),
+    (-1234.565, "#,##0.00_);[Red](#,##0.00)", "(1,234.57)"),
+    (-5, "[$€-407] 0.0#", "-€ 5.0"),
+    (0, '_ "¥"* #,##0_ ;_ "¥"* \\-#,##0_ ;_ "¥"* "-"_ ;_ @_ ', "¥-"),
+    (1234567, '#,##0,"千円"', "1,235千円"),
+    (time(13, 5), "h:mm AM/PM", "1:05 PM"),
+    (date(2024, 4, 1), "dddd, mmm d", "Monday, Apr 1"),
+    ("山田", '@"様"', "山田様"),
     (True, "General", "TRUE"),
     (time(9), "h:mm", "9:00"),
     (timedelta(hours=25), "[h]:mm", "25:00"),
@@ -36,6 +47,28 @@ def test_cells_are_read_as_their_formats_show_them(tmp_path):
     workbook.save(path := tmp_path / "a.xlsx")
     expected = [*(shown for _, _, shown in SHOWN), "2024年4月1日"]
     assert [row.cells[0] for row in read_table(path)] == expected
+
+
+@pytest.mark.parametrize("code", ["# ?/?", "0.00E+00", "[DBNum1]General", "mm:ss.0"])
+def test_a_format_that_is_not_supported_is_named_with_its_cell(tmp_path, code):
+    workbook = openpyxl.Workbook()
+    workbook.active.cell(3, 2, 0.5).number_format = code
+    workbook.save(path := tmp_path / "a.xlsx")
+    with pytest.raises(ModelError, match=r"a\.xlsx\[Sheet\]: .* cell B3: its number format"):
+        read_table(path)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.floats(-1e15, 1e15), st.text('0#?,.%;"\\_*[]<=$-/: @ymdhsgea円', max_size=10))
+def test_any_format_gives_text_or_a_reason(value, code):
+    with suppress(ValueError):
+        assert isinstance(as_shown(value, code, datetime(1899, 12, 30)), str)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(-(10**12), 10**12))
+def test_an_amount_keeps_its_digits(cents):
+    assert as_shown(cents / 100, "#,##0.00", datetime(1899, 12, 30)) == f"{cents / 100:,.2f}"
 
 
 def test_an_excel_97_workbook_is_read_as_it_looks():
