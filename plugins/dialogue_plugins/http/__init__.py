@@ -1,1 +1,1 @@
-"""`--http`: a REST API, a WebSocket, a chat page and metrics, as a client of the bot."""
+"""The HTTP channel: a REST API, a WebSocket, a chat page and metrics, as a client of the bot."""

@@ -21,7 +21,8 @@ class HttpPlugin:
         if self._settings.address is None:
             yield
             return
+        # Imported here, so that a bot with no address doesn't load a web server.
         from dialogue_plugins.http.server import serve_http
 
-        async with serve_http(bot, self._settings.address):
+        async with serve_http(bot, self._settings.address, self._settings):
             yield

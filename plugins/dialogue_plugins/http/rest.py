@@ -8,7 +8,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from dialogue.messages import Refusal
-from dialogue_plugins.http.relay import Fields, Relay, read_json, web_session
+from dialogue_plugins.http.relay import Fields, Relay, read_json
+from dialogue_plugins.http.sessions import named_session, single_turn_session
 
 
 class Rest:
@@ -18,16 +19,16 @@ class Rest:
 
     async def webhook(self, request: Request) -> Response:
         body = await self._read(request, "message")
-        sender = "default" if body.get("sender") is None else body["sender"]
-        session = web_session(str(sender) if type(sender) is int else sender, "sender")
+        turn = {key: body.get(key) for key in ("id", "lang", "metadata")}
+        turn |= {"type": "utterance", "text": body["message"]}
+        session = _senders_session(body) or single_turn_session(turn)
         if body["message"] == "/restart":
-            await self._relay.ask({"type": "reset", "session": session})
+            await self._relay.ask({"type": "reset", "session": session, "id": turn["id"]})
             messages = []
         else:
-            turn = {key: body.get(key) for key in ("id", "lang", "metadata")}
-            turn |= {"type": "utterance", "session": session, "text": body["message"]}
-            reply = await self._relay.ask(turn)
-            messages = [{"recipient_id": sender, **message} for message in _messages(reply)]
+            reply = await self._relay.ask(turn | {"session": session})
+            recipient = "default" if body.get("sender") is None else body["sender"]
+            messages = [{"recipient_id": recipient, **message} for message in _messages(reply)]
         if request.scope["query_string"] and request.query_params.get("stream") in ("true", "True"):
             lines = b"".join(to_json(message) + b"\n" for message in messages)
             return Response(lines, media_type="text/event-stream")  # Rasa's label for JSON Lines.
@@ -36,7 +37,7 @@ class Rest:
     async def parse(self, request: Request) -> Response:
         body = await self._read(request, "text")
         question = {"type": "parse", "text": body["text"], "lang": body.get("lang")}
-        parsed = await self._relay.ask(question)
+        parsed = await self._relay.ask(question | {"session": _senders_session(body)})
         if parsed["errors"]:
             raise HTTPException(502, "; ".join(parsed["errors"]))
         return Response(to_json(_parse_result(body["text"], parsed)), media_type="application/json")
@@ -61,10 +62,20 @@ class Rest:
         return fields
 
 
+def _senders_session(body: Fields) -> str | None:
+    if (sender := body.get("sender")) is None:
+        return None
+    return named_session(str(sender) if type(sender) is int else sender, "sender")
+
+
 def _messages(reply: Fields) -> list[Fields]:
     """Buttons go with the text, and the rest of a reply's `data` in messages of its own."""
     data = dict(reply.get("data") or {})
-    first = {"text": reply["text"], "buttons": data.pop("buttons", None), "errors": reply["errors"]}
+    buttons = data.pop("buttons", None) or [
+        {"title": option["title"], "payload": option.get("payload") or option["title"]}
+        for option in reply.get("expects", {}).get("options", ())
+    ]
+    first = {"text": reply["text"], "buttons": buttons, "errors": reply["errors"]}
     messages = [first, *({key: data.pop(key, None)} for key in ("image", "attachment", "custom"))]
     messages.append({"custom": data})
     return [kept for message in messages if (kept := {k: v for k, v in message.items() if v})]

@@ -3,12 +3,10 @@
 import asyncio
 import functools
 import logging
-import os
-import re
 import resource
 import socket
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any
 
@@ -17,26 +15,36 @@ import uvicorn
 
 from dialogue import UserError
 from dialogue.bot import SHUTDOWN_TIMEOUT, Bot, is_loopback
-from dialogue.config import Config, validated
 from dialogue_plugins.http.app import Site
-from dialogue_plugins.http.protocol import BoundedProtocol
-from dialogue_plugins.http.settings import TOKEN_VARIABLE, HttpSettings
+from dialogue_plugins.http.connections import HttpConnection, WebSocketConnection
+from dialogue_plugins.http.settings import TOKEN_VARIABLE, Address, HttpSettings
 
 log = structlog.get_logger()
 
+_READING_TIME = 1.0
+"""Seconds that a server which is stopping leaves its clients to read their last answers."""
+
 
 @asynccontextmanager
-async def serve_http(bot: Bot, address: str) -> AsyncIterator[str]:
-    """Serve on HOST:PORT, and give the URL. Leaving waits for the turns that are under way."""
-    host, port = _split(address)
-    settings = _settings(bot.config, host)
+async def serve_http(bot: Bot, address: Address, settings: HttpSettings) -> AsyncIterator[str]:
+    """Serve, and give the URL. Leaving waits for the turns that are under way."""
+    host = address.host
+    # A name in `hosts` means that a proxy brings others in, even to loopback.
+    reached = next((name for name in (host, *settings.hosts) if not is_loopback(name)), None)
+    if reached and not (settings.token or settings.public):
+        raise UserError(
+            f"Others could reach the bot at {reached}, so it needs a token. Set {TOKEN_VARIABLE}, "
+            f"or `token` under [http] in {bot.config.path}, to a secret such as "
+            "`openssl rand -hex 16`. To open only the chat page, to anyone, set `public = true`."
+        )
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
+        listener = stack.enter_context(_listen(*address))
         _allow_descriptors(settings.connections)
-        site = Site(bot, settings, host)
+        site = Site(bot, settings, host, bot.config.limits.rate if reached else None)
         stack.callback(site.relay.close)
         stack.enter_context(bot.observing(site.metrics.count_answer))
-        server = _Server(_uvicorn_config(site, settings))
+        transports: set[asyncio.Transport] = set()
+        server = _Server(_uvicorn_config(site, settings, transports))
         serving = asyncio.create_task(server.serve([listener]))
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         log.info("serving http", url=url)
@@ -46,36 +54,20 @@ async def serve_http(bot: Bot, address: str) -> AsyncIterator[str]:
             yield url
         finally:
             site.relay.closing = True
-            # uvicorn waits for requests, but closes WebSockets at once.
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SHUTDOWN_TIMEOUT):
-                    while any(each.owed for each in site.conversations):  # noqa: ASYNC110
-                        await asyncio.sleep(0.01)
+            await _wait_while(site.has_unanswered, SHUTDOWN_TIMEOUT)
+            await _wait_while(site.has_unwritten, _READING_TIME)
             server.should_exit = True
+            await asyncio.wait([serving], timeout=_READING_TIME)
+            for transport in list(transports):
+                transport.abort()
             await serving
 
 
-def _split(address: str) -> tuple[str, int]:
-    match = re.fullmatch(r"(?:(?:\[(.+)\]|([^:/\s]*)):)?([0-9]{1,5})", address)
-    if not match or int(match[3]) > 65535:
-        raise UserError(f"--http {address} is not HOST:PORT, like 127.0.0.1:5005.")
-    return match[1] or match[2] or "127.0.0.1", int(match[3])
-
-
-def _settings(config: Config, host: str) -> HttpSettings:
-    table = dict(config.with_plugin("http").plugins["http"].model_extra or {})
-    if token := os.environ.get(TOKEN_VARIABLE):
-        table["token"] = token
-    settings = validated(HttpSettings, table, config.path, "http")
-    # A name in `hosts` means that a proxy brings others in, even to loopback.
-    if (reached := next((h for h in (host, *settings.hosts) if not is_loopback(h)), None)) is None:
-        return settings
-    if not settings.token:
-        raise UserError(
-            f"Others could reach the bot at {reached}, so it needs a token. Set {TOKEN_VARIABLE}, "
-            f"or `token` under [http] in {config.path}, to a secret such as `openssl rand -hex 16`."
-        )
-    return settings.model_copy(update={"rate": settings.rate or config.limits.rate})
+async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while condition():  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -103,12 +95,14 @@ def _allow_descriptors(connections: int) -> None:
             )
 
 
-def _uvicorn_config(site: Site, settings: HttpSettings) -> uvicorn.Config:
+def _uvicorn_config(
+    site: Site, settings: HttpSettings, transports: set[asyncio.Transport]
+) -> uvicorn.Config:
     logger = logging.getLogger("uvicorn")
     logger.handlers, logger.propagate = [_ToOurLog()], False
     protocols: dict[str, Any] = {
-        "http": functools.partial(BoundedProtocol, settings.connections),
-        "ws": _websocket_protocol,
+        "http": functools.partial(HttpConnection, transports, settings.connections),
+        "ws": functools.partial(WebSocketConnection, transports, settings.body),
     }
     return uvicorn.Config(
         site.app,
@@ -123,15 +117,8 @@ def _uvicorn_config(site: Site, settings: HttpSettings) -> uvicorn.Config:
         log_level="error",  # Lower levels would log tokens in URLs, and let clients fill the log.
         access_log=False,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=int(SHUTDOWN_TIMEOUT),
+        timeout_graceful_shutdown=int(3 * _READING_TIME),
     )
-
-
-def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
-    # Imported for the first WebSocket, so that start-up doesn't pay for it.
-    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-
-    return WebSocketsSansIOProtocol(**arguments)
 
 
 class _Server(uvicorn.Server):

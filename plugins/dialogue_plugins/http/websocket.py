@@ -1,48 +1,63 @@
 """The wire messages as JSON on a WebSocket."""
 
 import asyncio
+import functools
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 
 from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from dialogue.messages import Refusal, address, is_partial
-from dialogue_plugins.http.guard import Guard
-from dialogue_plugins.http.relay import NAMESPACE, Fields, Relay, read_json, web_session
+from dialogue_plugins.http import visitors
+from dialogue_plugins.http.connections import WebSocketConnection
+from dialogue_plugins.http.extensions import Caller
+from dialogue_plugins.http.guard import Guard, is_visitor
+from dialogue_plugins.http.relay import Fields, Relay, read_json, send
+from dialogue_plugins.http.sessions import NAMESPACE, named_session, visitor_session
 
-MOST_UNREAD = 1000
+MOST_UNREAD = 2000
+"""Room for the 1,000 timers' replies that a session may have waiting, which come at once."""
 MOST_SUBSCRIPTIONS = 64
+OPENING_TIMEOUT = 10.0
+"""Seconds in which an extension's caller must name its session."""
 _TURNS, _PUSHES = b"t", b"p"
+_OnPong = Callable[[], None] | None
 
 
 class Conversation:
-    """One WebSocket. It has its own line, so the bot keeps a timer's reply once it has gone."""
+    """One WebSocket. It has its own client, so that its subscriptions end when it does."""
 
     def __init__(self, websocket: WebSocket, relay: Relay, guard: Guard) -> None:
-        self.owed = 0
-        """Messages whose answers haven't been written yet."""
+        self.unanswered = 0
+        """Messages that the bot has yet to answer."""
         self._websocket = websocket
+        self._connection: WebSocketConnection = websocket.state.connection
         self._relay = relay
         self._guard = guard
-        self._session = secrets.token_hex(16)
-        self._subscriptions: set[str] = set()
-        self._outgoing = asyncio.Queue[tuple[bytes, Fields]]()
-        self._overflowed = asyncio.Event()
-        self._line = relay.connect(self._post)
+        self._is_visitor = is_visitor(websocket)
+        self._own_name = secrets.token_hex(16)
+        self._visitors_name: str | None = None
+        self._confirms: dict[str, bool] = {}
+        """The sessions that it has subscribed to, and whether it sends `received` for each."""
+        self._unconfirmed: set[tuple[str, str]] = set()
+        """The session and id of each timer's reply that it may not have had yet."""
+        self._outgoing = asyncio.Queue[tuple[Fields, _OnPong]]()
+        self._client = relay.connect(self._receive)
+
+    @property
+    def unwritten(self) -> int:
+        return self._outgoing.qsize()
 
     async def run(self) -> None:
         """Relay until the client leaves, or falls too far behind in reading."""
-        jobs = (self._read(), self._write(), self._overflowed.wait())
-        tasks = [asyncio.create_task(job) for job in jobs]
+        writing = asyncio.create_task(self._write())
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                task.result()
+            await self._read()
         finally:
-            self._line.close()
-            for task in tasks:
-                task.cancel()
+            self._client.close()
+            writing.cancel()
 
     async def _read(self) -> None:
         while (event := await self._websocket.receive())["type"] == "websocket.receive":
@@ -52,38 +67,98 @@ class Conversation:
                 self._forward(message)
             except Refusal as refusal:
                 if not is_partial(message):
-                    session, id = address(message)
-                    self._post(_PUSHES, refusal.answer(session and NAMESPACE + session, id))
+                    self._post(refusal.answer(*address(message)))
             await asyncio.sleep(0)  # A flood mustn't keep the bot's loop to itself.
 
     def _forward(self, message: Fields) -> None:
+        kind = message.get("type")
+        if kind == "received":  # Free of the rate, since a backlog of timers comes all at once.
+            return self._confirm(self._stored_name(message), str(message.get("id")))
         self._guard.count(self._websocket)
+        if kind == "ping":  # A browser's script can't see the WebSocket's own pings.
+            return self._post({"type": "pong"})
         self._relay.check_open()
-        name = self._session if message.get("session") is None else message["session"]
-        message = message | {"session": web_session(name, "session")}
-        if message.get("type") != "subscribe":
-            self._line.send(_TURNS, message)
-            self.owed += not is_partial(message)
-        elif message.get("watch"):
-            raise Refusal("refused", "A web client can't watch other clients.")
-        elif len(self._subscriptions | {name}) > MOST_SUBSCRIPTIONS:
-            raise Refusal("busy", f"A WebSocket may subscribe to {MOST_SUBSCRIPTIONS} sessions.")
-        else:
-            self._line.send(_PUSHES, {key: message.get(key) for key in ("type", "session", "id")})
-            self._subscriptions.add(name)
+        message = message | {"session": self._stored_name(message)}
+        if kind == "subscribe":
+            return self._subscribe(message)
+        send(self._client, visitors.checked(message) if self._is_visitor else message, _TURNS)
+        self.unanswered += not is_partial(message)
 
-    def _post(self, tag: bytes, answer: Fields) -> None:
-        if self._outgoing.qsize() >= MOST_UNREAD:
-            self._overflowed.set()
-        elif "session" in answer or answer["type"] != "ack":  # The bot's look at who is there.
-            self._outgoing.put_nowait((tag, answer))
+    def _stored_name(self, message: Fields) -> str:
+        name = self._own_name if message.get("session") is None else message["session"]
+        if not self._is_visitor:
+            return named_session(name)
+        session = visitor_session(name)
+        self._visitors_name = self._visitors_name or name
+        if name != self._visitors_name:
+            raise Refusal("refused", "A visitor's WebSocket has one session.")
+        return session
+
+    def _subscribe(self, message: Fields) -> None:
+        session = message["session"]
+        if message.get("watch"):
+            raise Refusal("refused", "A web client can't watch other clients.")
+        if len(self._confirms.keys() | {session}) > MOST_SUBSCRIPTIONS:
+            raise Refusal("busy", f"A WebSocket may subscribe to {MOST_SUBSCRIPTIONS} sessions.")
+        # Without `confirm`, the bot would count a reply as delivered once this process had it.
+        request = {"type": "subscribe", "session": session, "id": message.get("id")}
+        send(self._client, request | {"confirm": True}, _PUSHES)
+        self._confirms[session] = message.get("confirm") is True
+
+    def _confirm(self, session: str, id: str) -> None:
+        if (session, id) in self._unconfirmed:
+            self._unconfirmed.remove((session, id))
+            self._client.send({"type": "received", "session": session, "id": id}, _PUSHES)
+
+    def _receive(self, answer: Fields, tag: bytes) -> None:
+        self.unanswered -= tag == _TURNS and answer["type"] != "delta"
+        on_pong = None
+        if session := answer.get("session"):
+            answer["session"] = self._visitors_name or session.removeprefix(NAMESPACE)
+            if tag == _PUSHES and str(answer["id"]).startswith("timer:"):
+                self._unconfirmed.add((session, answer["id"]))
+                if not self._confirms.get(session):  # Then a pong shows that the reply got there.
+                    on_pong = functools.partial(self._confirm, session, answer["id"])
+        elif answer["type"] == "ack":  # The bot's look at who is there.
+            return
+        self._post(visitors.shown(answer) if self._is_visitor else answer, on_pong)
+
+    def _post(self, answer: Fields, on_pong: _OnPong = None) -> None:
+        if self._outgoing.qsize() < MOST_UNREAD:
+            self._outgoing.put_nowait((answer, on_pong))
+        else:
+            self._connection.transport.abort()
 
     async def _write(self) -> None:
         # Which of these a send to a closed socket raises depends on who closed it.
         with suppress(WebSocketDisconnect, RuntimeError):
             while True:
-                tag, answer = await self._outgoing.get()
-                if "session" in answer:
-                    answer["session"] = answer["session"].removeprefix(NAMESPACE)
+                answer, on_pong = await self._outgoing.get()
                 await self._websocket.send_text(to_json(answer).decode())
-                self.owed -= tag == _TURNS and answer["type"] != "delta"
+                if on_pong:
+                    self._connection.ping(on_pong)
+
+
+async def admit_caller(websocket: WebSocket, guard: Guard) -> Caller:
+    """Read the frame with which the page opens an extension's WebSocket."""
+    try:
+        async with asyncio.timeout(OPENING_TIMEOUT):
+            opening = read_json((await websocket.receive()).get("text") or "")
+    except TimeoutError:
+        raise Refusal("bad_message", "The first frame must name the `session`.") from None
+    visitor = is_visitor(websocket)
+    if visitor:
+        opening = visitors.checked(opening)
+    name, lang, metadata = (opening.get(key) for key in ("session", "lang", "metadata"))
+
+    def shown(answer: Fields) -> Fields:
+        return (visitors.shown(answer) if visitor else answer) | {"session": name}
+
+    return Caller(
+        websocket,
+        session=visitor_session(name) if visitor else named_session(name),
+        lang=lang if isinstance(lang, str) else None,
+        metadata=metadata if isinstance(metadata, dict) else {},
+        count=functools.partial(guard.count, websocket),
+        shown=shown,
+    )

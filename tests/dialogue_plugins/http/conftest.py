@@ -9,7 +9,8 @@ from websockets.sync.client import connect
 
 from dialogue.runtime.threads import wait_for
 from dialogue_plugins.http.server import serve_http
-from dialogue_plugins.http.settings import TOKEN_VARIABLE
+from dialogue_plugins.http.settings import TOKEN_VARIABLE, HttpSettings, parse_address
+from tests.proxy import Proxy
 
 TOKEN = "a-secret-for-the-tests"
 WEBHOOK = "/webhooks/rest/webhook"
@@ -56,7 +57,9 @@ class Web:
         stack.callback(self.stop)
 
     def listen(self, address):
-        serving = serve_http(self.running.bot, address)
+        bot = self.running.bot
+        settings = HttpSettings.model_validate(bot.config.plugins["http"].model_extra)
+        serving = serve_http(bot, parse_address(address), settings)
         self.url = wait_for(serving.__aenter__())
         self.address = self.url.removeprefix("http://")
         self._serving = serving
@@ -65,6 +68,10 @@ class Web:
         if serving := self._serving:
             self._serving = None
             wait_for(serving.__aexit__(None, None, None))
+
+    def proxy(self):
+        host, port = self.address.split(":")
+        return self._stack.enter_context(Proxy((host, int(port))))
 
     def request(self, path, body=None, method=None, **headers):
         with closing(http.client.HTTPConnection(self.address, timeout=20)) as connection:
@@ -84,8 +91,8 @@ class Web:
         assert answer.status == 200, answer.body
         return answer.body[0]["text"]
 
-    def socket(self, query="", **options):
-        connection = connect(f"ws://{self.address}/ws{query}", proxy=None, **options)
+    def socket(self, query="", *, path="ws", address=None, **options):
+        connection = connect(f"ws://{address or self.address}/{path}{query}", proxy=None, **options)
         return Socket(self._stack.enter_context(connection))
 
 

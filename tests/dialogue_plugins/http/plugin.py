@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from dialogue import Event, Label, Response, Slot, Timer, Understanding, hook
+from dialogue import Event, Expectation, Label, Option, Response, Slot, Timer, Understanding, hook
 
 
 class Puppet:
@@ -11,6 +11,7 @@ class Puppet:
         self.holding = asyncio.Event()
         self.released = asyncio.Event()
         self.turns = 0
+        self.events = []
 
     @hook
     async def understand(self, text):
@@ -32,6 +33,7 @@ class Puppet:
         self.turns += 1
         count = turn.state.get("count", 0) + 1
         if turn.event:
+            self.events.append(turn.event)
             yield f"event {turn.event.name}"
         elif turn.text == "count":
             yield Response(text=str(count), state={"count": count})
@@ -51,6 +53,11 @@ class Puppet:
         elif turn.text == "choose":
             buttons = [{"title": "Tea", "payload": "tea"}]
             yield Response(text="Which?", data={"buttons": buttons, "image": "a.png", "nod": True})
+        elif turn.text == "ask":
+            options = [Option(title="お茶", payload="/tea"), Option(title="Coffee")]
+            yield Response(text="Which?", expects=Expectation(type="choice", options=options))
+        elif turn.text == "quiet":
+            yield Response(text="", outcome="handed_over")
         elif turn.text == "metadata":
             yield f"{turn.lang} {turn.metadata}"
         elif turn.text == "long":

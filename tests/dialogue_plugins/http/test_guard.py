@@ -101,7 +101,7 @@ def test_endless_headers_are_refused(web):
 
 
 def test_a_request_that_never_ends_is_refused(web, monkeypatch):
-    monkeypatch.setattr("dialogue_plugins.http.protocol.REQUEST_TIMEOUT", 0.05)
+    monkeypatch.setattr("dialogue_plugins.http.connections.REQUEST_TIMEOUT", 0.05)
     head = f"POST {WEBHOOK} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n".encode()
     for sent in (b"", head[:20], head + b"{"):
         assert _status_after(web, sent) == 408

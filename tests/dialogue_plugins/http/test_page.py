@@ -1,14 +1,28 @@
 """The chat page in a real Chromium, which must be on PATH."""
 
+import asyncio
 import shutil
+import sqlite3
+import ssl
+import subprocess
+import threading
+from contextlib import closing, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
 
 import pytest
 
+from dialogue.runtime.threads import wait_for
+from dialogue_plugins.http.extensions import extend_page
 from tests.dialogue_plugins.http.conftest import TOKEN
 
 pytestmark = pytest.mark.external
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
+expect.set_options(timeout=20_000)
+
+PHONE = {"viewport": {"width": 320, "height": 568}, "is_mobile": True, "has_touch": True}
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +30,8 @@ def browser():
     if not (path := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
+        names = "--host-resolver-rules=MAP *.test 127.0.0.1"
+        yield driver.chromium.launch(executable_path=path, args=[names, "--no-proxy-server"])
 
 
 @pytest.fixture
@@ -24,9 +39,9 @@ def visit(browser):
     faults = []
 
     def open_page(url, **options):
-        page = browser.new_page(**options)
+        page = browser.new_context(**options).new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("console", lambda line: _breaks_policy(line.text) and faults.append(line.text))
         page.goto(url)
         return page
 
@@ -36,21 +51,47 @@ def visit(browser):
     assert faults == []
 
 
+def _breaks_policy(message):
+    return "Policy" in message and "frame-ancestors" not in message
+
+
 def say(page, text):
     page.fill("#text", text)
     page.press("#text", "Enter")
 
 
-def test_a_reply_comes_with_labels_slots_and_timings(web, visit):
-    page = visit(web.url)
+def online(page):
+    expect(page.locator("#status")).to_have_class("online")
+    return page
+
+
+def test_it_opens_with_the_configs_name_greeting_and_suggestions(start_web, visit):
+    web = start_web("""[http.page]
+        name = "<b>Hana</b>"
+        greeting = { en = "Welcome!", ja = "いらっしゃいませ" }
+        suggestions = { en = ["count"], ja = ["こんにちは"] }""")
+    expect(visit(web.url, locale="ja-JP").locator("#greeting")).to_have_text("いらっしゃいませ")
+    page = visit(web.url, locale="fr-FR")
+    expect(page).to_have_title("<b>Hana</b>")
+    expect(page.locator("h1")).to_have_text("<b>Hana</b>")
+    expect(page.locator("#greeting")).to_have_text("Welcome!")
+    page.get_by_role("button", name="count").click()
+    expect(page.locator(".bot")).to_have_text("1")
+    expect(page.locator("#choices button")).to_have_count(0)
+
+
+def test_details_are_off_until_chosen_and_then_remembered(web, visit):
+    page = online(visit(web.url))
     say(page, "🍵 5分のタイマー")
     expect(page.locator(".bot")).to_have_text("You said 🍵 5分のタイマー")
+    expect(page.locator(".label")).to_be_hidden()
+    page.click("#details")
+    page.reload()
+    expect(page.locator(".label")).to_be_visible()
     expect(page.locator(".label")).to_have_text("intent: timer_set 90%")
     expect(page.locator(".slot")).to_have_text("duration: 5分 → 300")
     expect(page.locator("mark")).to_have_text("5分")
     expect(page.locator(".timings")).to_contain_text("respond:puppet")
-    page.click("#details")
-    expect(page.locator(".label")).to_be_hidden()
 
 
 def test_enter_that_confirms_a_conversion_does_not_send(web, visit):
@@ -75,58 +116,297 @@ def test_enter_that_confirms_a_conversion_does_not_send(web, visit):
 
 
 def test_it_fits_a_phone(web, visit):
-    page = visit(web.url, viewport={"width": 320, "height": 568}, is_mobile=True, has_touch=True)
+    page = online(visit(web.url, **PHONE))
     for text in ("w" * 300, "長い文" * 100, "choose"):
         page.fill("#text", text)
         page.tap("#send")
     page.get_by_role("button", name="Tea").tap()
-    expect(page.locator(".bot").last).to_have_text("You said Tea")
+    expect(page.locator(".bot").last).to_have_text("You said tea")
     for selector in ("#send", "#reset", ".bot >> nth=-1"):
         expect(page.locator(selector)).to_be_in_viewport(ratio=1)
     for selector in ("html", "#log"):
         assert page.eval_on_selector(selector, "each => each.scrollWidth") <= 320
 
 
-def test_markup_stays_text(web, visit):
-    page = visit(web.url)
-    say(page, "<b>5分</b><img src=x>")
-    expect(page.locator(".bot")).to_have_text("You said <b>5分</b><img src=x>")
+def test_the_latest_reply_stays_in_view_unless_the_visitor_scrolls_up(web, visit):
+    page = online(visit(web.url, **PHONE))
+    for text in ("many words " * 60, "remind"):
+        say(page, text)
+    latest = page.locator(".bot").last
+    expect(latest).to_have_text("ok")
+    for width, height in ((320, 300), (568, 320), (568, 160), (320, 568)):
+        page.set_viewport_size({"width": width, "height": height})
+        expect(latest).to_be_in_viewport(ratio=1)
+    page.fill("#text", "line\n" * 5)
+    web.running.advance(60)
+    expect(latest).to_have_text("event tea")
+    expect(latest).to_be_in_viewport(ratio=1)
+
+    say(page, "remind")
+    expect(latest).to_have_text("ok")
+    page.mouse.move(100, 200)
+    page.mouse.wheel(0, -5000)
+    expect(page.locator("#greeting")).to_be_in_viewport()
+    web.running.advance(60)
+    expect(page.locator("#latest")).to_be_visible()
+    expect(latest).not_to_be_in_viewport()
+    page.tap("#latest")
+    expect(latest).to_be_in_viewport(ratio=1)
+
+
+def test_markup_stays_text_and_only_web_addresses_become_links(web, visit):
+    page = online(visit(web.url))
+    text = "<b>5分</b><img src=x> javascript:alert(1) （https://example.com/a?b=1）。"
+    say(page, text)
+    expect(page.locator(".bot")).to_have_text(f"You said {text}")
     expect(page.locator("#log b, #log img")).to_have_count(0)
+    expect(page.locator("#log a")).to_have_attribute("href", "https://example.com/a?b=1")
 
 
-def test_streams_timers_and_errors_are_shown(web, visit):
-    page = visit(web.url)
+def test_a_streamed_reply_is_shown_as_it_comes_and_can_be_interrupted(web, visit):
+    page = online(visit(web.url))
     say(page, "hold")
     expect(page.locator(".bot")).to_have_text("held")
-    say(page, "remind")
-    expect(page.locator(".bot")).to_have_text(["held", "ok"])
+    say(page, "hi")
+    expect(page.locator(".bot")).to_have_text(["held", "You said hi"])
+
+
+@pytest.mark.parametrize(
+    ("locale", "text", "note"),
+    [
+        ("en-GB", "🍵" * 1800, "1,800 characters, and the limit is 1,000"),
+        ("ja-JP", "あ" * 27_000, "27,000文字あります。1,000文字以内"),
+    ],
+    ids=["en", "ja"],
+)
+def test_a_text_that_is_too_long_stays_in_the_box(web, visit, locale, text, note):
+    page = online(visit(web.url, locale=locale))
+    say(page, text)
+    expect(page.locator("#note")).to_contain_text(note)
+    expect(page.locator("#text")).to_have_value(text)
+    say(page, text[:1000])
+    expect(page.locator(".bot")).to_have_text(f"You said {text[:1000]}")
+    expect(page.locator("#note")).to_be_empty()
+
+
+def test_an_option_shows_its_title_and_sends_its_payload_while_it_stands(web, visit):
+    page = online(visit(web.url))
+    for text in ("remind", "ask"):
+        say(page, text)
+    expect(page.locator("#choices button")).to_have_text(["お茶", "Coffee"])
     web.running.advance(60)
     expect(page.locator(".bot").last).to_have_text("event tea")
-    say(page, "a" * 1001)
-    expect(page.locator(".error")).to_contain_text("the limit is 1000")
+    page.get_by_role("button", name="お茶").click()
+    expect(page.locator(".user").last).to_have_text("お茶")
+    expect(page.locator(".bot").last).to_have_text("You said /tea")
+    expect(page.locator("#choices button")).to_have_count(0)
 
 
-def test_a_conversation_outlives_a_reload_and_a_restart_but_not_new(web, visit):
-    page = visit(web.url)
-    say(page, "count")
-    expect(page.locator(".bot")).to_have_text("1")
+def test_a_thumb_is_an_event_with_no_visible_reply(web, visit):
+    page = online(visit(web.url))
+    say(page, "ask")
+    page.get_by_role("button", name="This didn't help").click()
     page.reload()
+    expect(page.locator(".down")).to_have_attribute("aria-pressed", "true")
+    online(page).get_by_role("button", name="Coffee").click()
+    expect(page.locator(".bot")).to_have_text(["Which?", "You said Coffee"])
+
+    async def first_turn():
+        [(key, *_)] = await web.running.bot.store.sessions()
+        return [turn async for turn in web.running.bot.store.turns(key)][0]  # noqa: RUF015
+
+    [event] = web.puppet.events
+    assert event.name == "feedback"
+    assert event.data == {"turn": wait_for(first_turn()).id, "rating": "down"}
+
+
+def test_an_empty_reply_has_no_bubble_and_the_visitors_zone_is_sent(web, visit):
+    page = online(visit(web.url, timezone_id="Asia/Tokyo"))
+    for text in ("quiet", "metadata"):
+        say(page, text)
+    expect(page.locator(".bot")).to_have_text("en {'timezone': 'Asia/Tokyo'}")
+    expect(page.locator("#turns .bubble")).to_have_count(3)
+
+
+def test_turns_wait_while_the_server_is_down_and_then_go_in_order(web, visit):
+    page = online(visit(web.url))
     web.stop()
-    say(page, "count")
+    for text in ("count", "hi", "count"):
+        say(page, text)
+    expect(page.locator(".waiting")).to_have_text(["Waiting to send"] * 3)
     web.listen(web.address)
-    expect(page.locator(".bot")).to_have_text(["1", "2"], timeout=20_000)
-    page.click("#reset")
-    say(page, "count")
+    expect(page.locator(".bot")).to_have_text(["1", "You said hi", "2"])
+    expect(page.locator(".waiting")).to_have_count(0)
+
+
+def test_a_turn_waits_while_the_store_is_locked(web, visit):
+    page = online(visit(web.url))
+    with closing(sqlite3.connect(web.running.bot.state / "sessions.db")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        say(page, "count")
+        expect(page.locator(".waiting")).to_have_text("Waiting to send")
     expect(page.locator(".bot")).to_have_text("1")
 
 
-def test_it_asks_for_the_token_or_takes_it_from_the_link(start_web, visit):
-    web = start_web(f'token = "{TOKEN}"')
-    page = visit(web.url)
+def test_a_link_that_dies_silently_is_noticed_and_loses_no_timer(web, visit):
+    proxy = web.proxy()
+    page = online(visit(f"http://127.0.0.1:{proxy.port}"))
+    say(page, "remind")
+    expect(page.locator(".bot")).to_have_text("ok")
+    proxy.frozen.set()
+    web.running.advance(60)
+    expect(page.locator("#status")).to_have_text("Connecting…")
+    proxy.frozen.clear()
+    expect(page.locator(".bot")).to_have_text(["ok", "event tea"], timeout=60_000)
+    page.reload()
+    say(online(page), "hi")
+    expect(page.locator(".bot")).to_have_text(["ok", "event tea", "You said hi"])
+
+
+def test_a_reload_keeps_the_chat_and_the_draft_but_a_new_tab_has_its_own(web, visit):
+    page = online(visit(web.url))
+    say(page, "count")
+    expect(page.locator(".bot")).to_have_text("1")
+    page.fill("#text", "count")
+    with page.expect_popup() as opened:
+        page.evaluate("window.open(location.href)")
+    expect(online(opened.value).locator("#text")).to_have_value("")
+    say(opened.value, "count")
+    expect(opened.value.locator(".bot")).to_have_text("1")
+    page.reload()
+    online(page).press("#text", "Enter")
+    expect(page.locator(".bot")).to_have_text(["1", "2"])
+
+
+def test_new_asks_before_it_clears_the_conversation(web, visit):
+    page = online(visit(web.url))
+    say(page, "count")
+    for choice, replies in (("Keep this one", ["1", "2"]), ("Start again", ["1"])):
+        page.click("#reset")
+        page.get_by_role("button", name=choice).click()
+        say(page, "count")
+        expect(page.locator(".bot")).to_have_text(replies)
+
+
+def test_a_wrong_token_is_refused_and_the_right_one_lets_in(start_web, visit):
+    page = visit(start_web(f'token = "{TOKEN}"').url)
     expect(page.locator("#status")).to_have_text("Token needed")
+    expect(page.locator("#note")).to_be_empty()
+    page.fill("#token", "まちがい")
+    page.press("#token", "Enter")
+    expect(page.locator("#note")).to_contain_text("refused")
     page.fill("#token", TOKEN)
     page.press("#token", "Enter")
-    expect(page.locator("#status")).to_have_text("Online")
-    linked = visit(f"{web.url}/#token={TOKEN}")
-    expect(linked.locator("#status")).to_have_text("Online")
-    assert TOKEN not in linked.url
+    expect(online(page).locator("#note")).to_be_empty()
+
+
+@pytest.mark.parametrize("write", [str, quote])
+def test_a_token_link_works_in_an_open_tab(start_web, visit, write):
+    token = "100%-secret-%41-<&+>"
+    web = start_web(f'token = "{token}"')
+    page = visit(web.url)
+    expect(page.locator("#status")).to_have_text("Token needed")
+    page.goto(f"{web.url}/#token={write(token)}")
+    assert "token" not in online(page).url
+    page.reload()
+    online(page)
+
+
+@pytest.fixture
+def tls_proxy(tmp_path):
+    """Gives the port of a proxy that takes TLS off, for a server on loopback."""
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=bot.test -keyout"
+    subprocess.run([*command.split(), key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    servers = []
+
+    async def pass_on(reader, writer):
+        with closing(writer), suppress(OSError):
+            while data := await reader.read(65536):
+                writer.write(data)
+
+    def start(address):
+        async def join(near_reader, near_writer):
+            far_reader, far_writer = await asyncio.open_connection(*address.split(":"))
+            await asyncio.gather(pass_on(near_reader, far_writer), pass_on(far_reader, near_writer))
+
+        servers.append(wait_for(asyncio.start_server(join, "127.0.0.1", 0, ssl=context)))
+        return servers[-1].sockets[0].getsockname()[1]
+
+    yield start
+    for server in servers:
+        server.get_loop().call_soon_threadsafe(server.close)
+
+
+def test_it_streams_behind_a_tls_proxy(start_web, visit, tls_proxy):
+    web = start_web(f'hosts = ["bot.test"]\ntoken = "{TOKEN}"')
+    url = f"https://bot.test:{tls_proxy(web.address)}/#token={TOKEN}"
+    page = online(visit(url, ignore_https_errors=True))
+    say(page, "hold")
+    expect(page.locator(".bot")).to_have_text("held")
+    web.running.say("release")
+    expect(page.locator(".bot")).to_have_text("held released")
+
+
+@pytest.fixture
+def shop_port(tmp_path):
+    """Another site, which serves the test's folder."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+def test_one_line_puts_the_chat_on_a_listed_site(start_web, visit, shop_port, tmp_path):
+    shop = f"http://shop.test:{shop_port}"
+    web = start_web(f'public = true\nhosts = ["bot.test"]\nembed = ["{shop}"]')
+    script = f"{web.url.replace('127.0.0.1', 'bot.test')}/embed.js"
+    (tmp_path / "index.html").write_text(f'<html lang="ja"><script src="{script}" async></script>')
+
+    def open_chat(site):
+        page = visit(site)
+        page.get_by_role("button", name="チャット").click()
+        return page, page.frame_locator("iframe")
+
+    for _ in range(2):  # Each visitor counts from one.
+        page, chat = open_chat(shop)
+        expect(chat.locator("#status")).to_have_text("接続済み")
+        expect(chat.locator("#details")).to_be_hidden()
+        for text in ("count", "remind"):
+            chat.locator("#text").fill(text)
+            chat.locator("#send").click()
+        expect(chat.locator(".bot")).to_have_text(["1", "ok"])
+    page.reload()
+    web.running.advance(60)
+    page.locator("button.unread").click()
+    expect(chat.locator(".bot")).to_have_text(["1", "ok", "event tea"])
+
+    unlisted = visit(shop.replace("shop.test", "other.test"))
+    with unlisted.expect_event("requestfailed") as failed:
+        unlisted.get_by_role("button", name="チャット").click()
+    assert "BLOCKED" in failed.value.failure
+
+
+def test_an_extension_gets_a_button_a_socket_and_the_transcript(web, visit, tmp_path):
+    async def talk(caller):
+        await caller.websocket.send_json({"id": "spoken", "text": caller.session[:4]})
+
+    (tmp_path / "main.js").write_text("""
+        export default (page) => {
+          const button = Object.assign(document.createElement("button"), { textContent: "Talk" });
+          page.addButton(button);
+          button.onclick = async () => {
+            (await page.openSocket()).onmessage = ({ data }) => {
+              const { id, text } = JSON.parse(data);
+              page.showTurn(id, text);
+              page.showAnswer({ type: "delta", id, text: "I hear you" });
+            };
+          };
+        };""")
+    with extend_page(web.running.bot, "extra", talk, tmp_path):
+        page = visit(web.url)
+        page.get_by_role("button", name="Talk").click()
+        expect(page.locator("#turns .bubble")).to_have_text(["web:", "I hear you"])

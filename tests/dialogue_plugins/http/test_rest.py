@@ -49,8 +49,37 @@ def test_a_sender_cannot_reach_a_zeromq_session_of_the_same_name(web):
 
 
 def test_a_turn_sent_again_with_its_id_runs_once(web):
-    assert [web.say("count", id="a"), web.say("count", id="a")] == ["1", "1"]
-    assert web.request(WEBHOOK, {"message": "other", "id": "a"}).status == 409
+    assert [web.say("count", sender="s", id="a") for _ in range(2)] == ["1", "1"]
+    assert web.request(WEBHOOK, {"sender": "s", "message": "other", "id": "a"}).status == 409
+
+
+def test_restart_sent_again_with_its_id_leaves_newer_state_alone(web):
+    restart = {"sender": "s", "message": "/restart", "id": "r"}
+    for count in "12":
+        assert web.request(WEBHOOK, restart).body == []
+        assert web.say("count", sender="s") == count
+
+
+def test_requests_without_a_sender_share_nothing(web):
+    assert web.say("count", sender="default") == "1"
+    assert [web.say("count"), web.say("count", sender=None)] == ["1", "1"]
+    web.request(WEBHOOK, {"message": "/restart"})
+    assert web.say("count", sender="default") == "2"
+
+
+def test_without_a_sender_an_id_joins_only_the_very_same_request(web):
+    for room in (1, 2, 1):
+        assert web.say("metadata", id=1, metadata={"room": room}) == f"en {{'room': {room}}}"
+    assert web.say("other", id=1) == "You said other"
+    assert web.puppet.turns == 3
+
+
+def test_the_options_that_the_bot_awaits_are_buttons(web):
+    [message] = web.request(WEBHOOK, {"message": "ask"}).body
+    assert message["buttons"] == [
+        {"title": "お茶", "payload": "/tea"},
+        {"title": "Coffee", "payload": "Coffee"},
+    ]
 
 
 def test_a_slow_turn_holds_up_no_other_sender(web):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from socket import SO_RCVBUF, SOL_SOCKET
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -11,15 +12,13 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from dialogue import UserError
+from dialogue.bot import SHUTDOWN_TIMEOUT
 from dialogue.runtime.threads import wait_for
 from dialogue_plugins.http.settings import TOKEN_VARIABLE
 from tests.dialogue_plugins.http.conftest import CONFIG, TOKEN, WEBHOOK, Socket
 
 
-def test_a_bad_or_busy_address_is_named(web):
-    for address in ("localhost", "127.0.0.1:70000", "http://127.0.0.1:5005", "::1:5005"):
-        with pytest.raises(UserError, match="HOST:PORT"):
-            web.listen(address)
+def test_a_busy_address_is_named(web):
     with pytest.raises(UserError, match=f"{web.address}: Address already in use"):
         web.listen(web.address)
 
@@ -36,6 +35,11 @@ def test_beyond_loopback_it_refuses_to_start_without_a_token(web, start_web):
     ("table", "message"),
     [
         ('tokn = "x"', "http.tokn: unknown key .did you mean `token`"),
+        ('address = "localhost"', "http.address: localhost is not HOST:PORT"),
+        ('address = "127.0.0.1:70000"', "HOST:PORT"),
+        ('address = "http://127.0.0.1:5005"', "HOST:PORT"),
+        ('address = "::1:5005"', "HOST:PORT"),
+        ('embed = "https://a.example; script-src *"', "http.embed.0: must be like https://"),
         ('token = "short"', "http.token: must be at least 16"),
         ('origins = ["shop.example"]', "http.origins.0: must be like https://"),
         ('hosts = ["https://bot.example"]', "http.hosts.0: must be a name"),
@@ -68,6 +72,17 @@ def test_stopping_lets_running_turns_finish_and_refuses_new_ones(web):
     assert [websocket.receive()["text"] for _ in range(2)] == ["released", "held released"]
     with pytest.raises(ConnectionClosed, match="1012"):
         websocket.receive()
+
+
+def test_a_websocket_that_does_not_read_does_not_hold_up_stopping(web):
+    websocket = web.socket(max_queue=1, close_timeout=0)
+    websocket.connection.socket.setsockopt(SOL_SOCKET, SO_RCVBUF, 4096)
+    for _ in range(20):  # 11 MB of replies, more than the system buffers.
+        for _ in range(30):
+            websocket.send(text="long", id="same", session="s")
+        web.say("count", sender="s")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(web.stop).result(timeout=SHUTDOWN_TIMEOUT / 2)
 
 
 def test_a_bot_that_lacks_a_plugins_host_is_healthy_but_not_ready(web, tmp_path):
@@ -105,11 +120,13 @@ def test_metrics_count_every_client_by_stage_and_plugin(web):
     assert "private" not in text and "someone" not in text
 
 
-@pytest.mark.parametrize("command", ["serve", "run"])
-def test_the_command_shows_its_url_and_stops_on_sigterm(command, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("command", "table"), [("serve", "[http]\naddress = 0"), ("run --http 127.0.0.1:0", "")]
+)
+def test_the_command_shows_its_url_and_stops_on_sigterm(command, table, tmp_path, monkeypatch):
     monkeypatch.delenv(TOKEN_VARIABLE, raising=False)
-    (tmp_path / "bot.toml").write_text(CONFIG)
-    arguments = [sys.executable, "-m", "dialogue", command, "bot.toml", "--http", "127.0.0.1:0"]
+    (tmp_path / "bot.toml").write_text(CONFIG + table)
+    arguments = [sys.executable, "-m", "dialogue", *command.split(), "bot.toml"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(arguments, cwd=tmp_path, text=True, **pipes) as process:
         try:

@@ -52,6 +52,50 @@ def test_a_timer_that_fires_while_away_comes_with_the_next_subscription(web):
     assert socket.receive()["text"] == "event tea"
 
 
+@pytest.mark.parametrize("confirm", [False, True])
+def test_a_timer_outlives_a_link_that_died_silently(web, confirm):
+    proxy = web.proxy()
+    socket = web.socket(address=f"127.0.0.1:{proxy.port}", close_timeout=0)
+    socket.ask("subscribe", session="s", confirm=confirm)
+    socket.ask(text="remind", session="s")
+    proxy.frozen.set()
+    web.running.advance(60)
+    web.running.advance(60)
+    socket = web.socket()
+    socket.ask("subscribe", session="s")
+    assert socket.receive()["text"] == "event tea"
+
+
+@pytest.mark.parametrize(
+    ("confirm", "says_received", "comes_again"),
+    [(False, False, False), (True, False, True), (True, True, False)],
+)
+def test_a_timer_is_kept_until_it_is_known_to_have_arrived(
+    web, confirm, says_received, comes_again
+):
+    socket = web.socket()
+    socket.ask("subscribe", session="s", confirm=confirm)
+    socket.ask(text="remind", session="s")
+    web.running.advance(60)
+    push = socket.receive()
+    if says_received:
+        socket.send("received", session="s", id=push["id"])
+    for _ in range(2):  # The first may overtake the pong.
+        socket.ask(text="hi", session="s")
+    socket.connection.close()
+
+    socket = web.socket()
+    socket.ask("subscribe", session="s")
+    assert socket.ask(text="hi", session="s")["text"] == (
+        "event tea" if comes_again else "You said hi"
+    )
+
+
+def test_a_ping_gets_a_pong_and_runs_no_turn(web):
+    assert web.socket().ask("ping") == {"type": "pong"}
+    assert web.puppet.turns == 0
+
+
 def test_a_web_client_cannot_watch(web):
     socket = web.socket()
     assert socket.ask("subscribe", watch=True)["code"] == "refused"
