@@ -1,5 +1,5 @@
-"""Rules and forms declared in TOML. `Call` is what an action is given."""
+"""Rules and forms declared in TOML. An action is given a `Call`, and may raise `Refused`."""
 
-from dialogue_plugins.flows.actions import Call
+from dialogue_plugins.flows.actions import Call, Refused
 
-__all__ = ["Call"]
+__all__ = ["Call", "Refused"]

@@ -3,7 +3,7 @@
 import asyncio
 import importlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import Any
 
 from dialogue import (
     Event,
-    Response,
     Timer,
     Turn,
     UserError,
@@ -59,13 +58,27 @@ class Call:
         self.timers[name] = None
 
 
+class Refused(Exception):
+    """Raise this in a form's `action` or `validate` to turn down one field and keep the others."""
+
+    def __init__(self, field: str, alternatives: Iterable[Any] = (), say: str = "") -> None:
+        """`alternatives` are values as the slot holds them. `say` replaces the `invalid` text."""
+        super().__init__(field)
+        self.field = field
+        self.alternatives = list(alternatives)
+        self.say = say
+
+
 class ActionFailed(Exception):
     """Its message names the action and the error's type and place, and never quotes a user."""
 
 
+class OutcomeUnknown(ActionFailed):
+    """The action was started, and whether it took effect can't be told."""
+
+
 class Actions:
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self) -> None:
         self._files: dict[Path, Any] = {}
         self._functions: dict[str, Callable[[Call], Any]] = {}
 
@@ -88,19 +101,21 @@ class Actions:
         if self._functions.setdefault(reference, function) is not function:
             raise UserError(f"`{source}` names two different files; rename one")
 
-    async def run(self, reference: str, call: Call) -> Any:
+    async def run(self, reference: str, call: Call, timeout: float) -> Any:
         function = self._functions[reference]
+        deadline = asyncio.timeout(timeout)
         try:
-            async with asyncio.timeout(self._timeout):
+            async with deadline:
                 if inspect.iscoroutinefunction(function):
                     result = function(call)
                 else:
                     result = await in_thread(function, call)
-                result = await result if inspect.isawaitable(result) else result
-            Response(text="", state=call.state)  # Here, so that a value that isn't JSON is blamed.
-            return result
+                return await result if inspect.isawaitable(result) else result
+        except Refused:
+            raise
         except (Exception, SystemExit) as error:
-            raise ActionFailed(f"action {reference} failed: {describe(error)}") from error
+            failure = OutcomeUnknown if deadline.expired() else ActionFailed
+            raise failure(f"action {reference} failed: {describe(error)}") from error
 
     def _module(self, source: str, folder: Path) -> Any:
         if not source.endswith(".py"):

@@ -1,187 +1,198 @@
-"""Choosing what answers a turn: an urgent rule, the open form, a pattern, or another rule."""
+"""Choosing what answers a turn: an urgent rule, the bot's open question, or another rule."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections import defaultdict
 
-from dialogue import Label, Response, Turn, fold
-from dialogue_plugins.flows.definition.flow_set import FlowSet
-from dialogue_plugins.flows.definition.schema import ANY, Rule
-from dialogue_plugins.flows.forms import keywords
-from dialogue_plugins.flows.forms.answers import Listener
-from dialogue_plugins.flows.forms.filling import Filling, open_form, resume_form
-from dialogue_plugins.flows.forms.slot_assignment import Heard
-from dialogue_plugins.flows.reply_builder import ReplyBuilder
-from dialogue_plugins.flows.state import Undecided
+from pydantic import JsonValue
 
-_CONTENDERS = 0.7
-"""Two close intents are worth asking about only if they share this much of the confidence."""
-
-
-class Match(NamedTuple):
-    rule: Rule
-    heard: Heard
-    values: dict[str, Any]
+from dialogue import Expectation
+from dialogue_plugins.flows import offers
+from dialogue_plugins.flows.context import TurnContext
+from dialogue_plugins.flows.definition.schema import Rule
+from dialogue_plugins.flows.forms import filling
+from dialogue_plugins.flows.forms.filling import MOST_MISSES, Filling, Readings
+from dialogue_plugins.flows.interpretation.interpret import interpret
+from dialogue_plugins.flows.interpretation.meaning import Meaning
+from dialogue_plugins.flows.reply_builder import ReplyBuilder, yes_and_no
+from dialogue_plugins.flows.rules import first_match, patterned
+from dialogue_plugins.flows.state import Offer, Values
 
 
-async def answer(book: FlowSet, turn: Turn) -> Response | None:
-    scene = ReplyBuilder(book, turn)
-    undecided, scene.memory.undecided = scene.memory.undecided, None
-    triggered = list(book.triggered(turn))
-    patterned = _patterned(scene)
-    filling = bool(scene.memory.forms) and not turn.event
-    urgent = [rule for rule in patterned + triggered if rule.urgent]
-    match = _first(scene, urgent if filling else urgent + patterned)
+async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
+    """False if flows has nothing to say."""
+    own, readings = reply.own, _readings(reply, meaning)
+    offer, own.undecided = own.undecided if reply.spoke_last else None, None
+    late, own.late = own.late, ""
+    by_pattern = [] if meaning.payload else patterned(reply)
+    triggered = reply.flows.triggered(reply.turn)
 
-    if not match and undecided and not turn.event and scene.previous is not None:
-        if response := await _decide(scene, undecided):
-            return response
-    elif not match and filling:
-        by_pattern = _first(scene, patterned)
-        match = by_pattern or _first(scene, _digressions(scene, triggered))
-        if meaning := Listener(scene).interpret(rival=bool(match), certain=bool(by_pattern)):
-            await Filling(scene).act_on(meaning)
-            return scene.response()
-    elif not match and _ask_which(scene):
-        return scene.response()
-
-    match = match or _first(scene, triggered)
-    if not match:
-        return None
-    await _apply(scene, match)
-    return scene.response()
-
-
-def _patterned(scene: ReplyBuilder) -> list[Rule]:
-    book, words = scene.book, scene.hearing.words
-    found = (number for pattern, number in book.patterns if pattern.search(words))
-    return [] if scene.turn.event else [book.rules[number] for number in dict.fromkeys(found)]
-
-
-def _digressions(scene: ReplyBuilder, rules: list[Rule]) -> list[Rule]:
-    """A rule that fits almost anything interrupts a form only for a question."""
-    settings = scene.book.settings
-    if scene.turn.label(settings.task) in settings.answer_intents:
-        return []
-    question = keywords.is_question(scene.hearing.words, scene.turn.text)
-    return [
-        rule
-        for rule in rules
-        if rule.form != scene.memory.forms[-1].name
-        and (question or (rule.intent and ANY not in rule.intent))
-    ]
-
-
-def _first(scene: ReplyBuilder, rules: Iterable[Rule]) -> Match | None:
-    turn = scene.turn
-    for rule in rules:
-        if (
-            rule.lang not in (None, turn.lang)
-            or (rule.after and scene.previous not in rule.after)
-            or any(turn.label(task) not in labels for task, labels in rule.labels.items())
-        ):
-            continue
-        match = _with_values(scene, rule)
-        scene.values = match.values
-        if all(name in match.values for name in rule.slots) and scene.holds(rule.when):
-            return match
-    return None
-
-
-def _with_values(scene: ReplyBuilder, rule: Rule) -> Match:
-    slots = scene.book.slots
-    if event := scene.turn.event:
-        return Match(rule, {}, {name: value for name, value in event.data.items() if name in slots})
-    heard = scene.hearing.read(scene.book.wanted(rule))
-    values = {
-        name: [each.options[0] for each in founds]
-        if slots[name].spec.many
-        else founds[0].options[0]
-        for name, founds in heard.items()
-    }
-    return Match(rule, heard, values)
-
-
-async def _apply(scene: ReplyBuilder, match: Match) -> None:
-    rule, heard, values = match
-    if rule.urgent:
-        scene.memory.forms.clear()
-    scene.values, scene.heard, scene.memory.last = values, heard, rule.known_as
-    # A form's values are remembered when it is finished, so that a cancelled one leaves nothing.
-    fields = scene.book.forms[rule.form].fields if rule.form else {}
-    scene.remember({name: value for name, value in values.items() if name not in fields})
-    await scene.perform(rule)
-    if rule.form:
-        await open_form(scene, rule.form, values, heard)
+    if await _apply_first(reply, [r for r in by_pattern + triggered if r.urgent], readings):
+        return True
+    if own.handed_over:
+        return True
+    if own.pending:
+        await filling.report_late_results(reply)
+        if reply.text and (meaning.act or reply.expects):
+            return True
+    if offer and (meaning.pick is not None or meaning.act in ("no", "repeat")):
+        return await _settle_offer(reply, offer, meaning)
+    if meaning.for_form and reply.form:
+        await Filling(reply).answer(meaning, readings)
+    elif meaning.act and not reply.form and (own.pending or late or own.lapsed):
+        reply.say(reply.phrase("pending") if own.pending else late or reply.phrase("lapsed"))
+        reply.outcome = "abandoned" if own.lapsed and not (own.pending or late) else "answered"
+    elif meaning.act == "cancel":
+        reply.say_phrase("cancelled")
+        own.last = ""
+        _after_digression(reply)
+    elif meaning.act == "human" and reply.settings.hand_over:
+        reply.hand_over()
+    elif meaning.act == "repeat" and reply.turn.history:
+        _repeat(reply)
     else:
-        await resume_form(scene)
-
-
-def _ask_which(scene: ReplyBuilder) -> bool:
-    turn, settings = scene.turn, scene.book.settings
-    best = turn.understanding.ranking.get(settings.task, [])[:2]
-    if (
-        len(best) < 2
-        or best[0].confidence - best[1].confidence >= settings.close_margin
-        or best[0].confidence + best[1].confidence < _CONTENDERS
-    ):
-        return False
-    titles = []
-    for label in best:
-        supposed = ReplyBuilder(scene.book, _as_intent(scene.book, turn, label.name))
-        match = _first(supposed, scene.book.triggered(supposed.turn))
-        if not match or not match.rule.title:
-            return False
-        said = supposed.render(match.rule.title, literal=match.rule.literal)
-        titles.append([said, *(variants[0] for variants in match.rule.title.values())])
-    if titles[0][0] == titles[1][0]:
-        return False
-    scene.memory.undecided = Undecided(
-        intents=[label.name for label in best],
-        titles=titles,
-        text=turn.text,
-        tokens=turn.tokens,
-        slots=turn.understanding.slots,
-    )
-    scene.say_phrase("which", first=titles[0][0], second=titles[1][0])
+        again = reply.flows.named.get(reply.previous or "", []) if meaning.follow_up else []
+        return (
+            await _apply_first(reply, again + by_pattern, readings)
+            or offers.make_offer(reply, _values(readings))
+            or await _apply_first(reply, triggered, readings)
+            or _hand_over_after_misses(reply)
+            or bool(reply.text)
+        )
     return True
 
 
-async def _decide(scene: ReplyBuilder, undecided: Undecided) -> Response | None:
-    """Answer the earlier utterance as the intent that the user has now chosen, if they have."""
-    book, turn, words = scene.book, scene.turn, scene.hearing.words
-    place = keywords.chosen_place(words)
-    core = keywords.chosen_words(words)
-    verdict = keywords.verdict(words, proposal=False)
-    titles = [[fold(title).text for title in each] for each in undecided.titles]
-    named = [index for index, each in enumerate(titles) if core in each or words in each] or [
-        index
-        for index, each in enumerate(titles)
-        if any(core in title for title in each) and len(core) > 1 and not verdict
-    ]
-    label = turn.label(book.settings.task)
-    if place is None and len(named) == 1:
-        place = named[0]
-    elif place is None and verdict in ("no", "cancel"):
-        scene.say_phrase("cancelled")
-        return scene.response()
-    elif place is None and label in undecided.intents and not turn.understanding.slots:
-        place = undecided.intents.index(label or "")
-    if place is None:
-        return None
-    understanding = turn.understanding.model_copy(update={"slots": undecided.slots})
-    said = {"text": undecided.text, "tokens": undecided.tokens, "understanding": understanding}
-    earlier = ReplyBuilder(
-        book, _as_intent(book, turn.model_copy(update=said), undecided.intents[place])
+async def answer_event(reply: ReplyBuilder, name: str, data: Values) -> bool:
+    """False if flows has nothing to say."""
+    own, slots = reply.own, reply.flows.slots
+    if name == filling.PENDING_EVENT:
+        await filling.report_late_results(reply)
+        own.late = own.late if reply.expects else reply.text or own.late
+        return True
+    if name == "silence" and own.handed_over:
+        return True
+    if handed_back := name == "hand_back" and own.handed_over:
+        reply.hand_over(False, quietly=True)
+    readings = {key: [value] for key, value in data.items() if key in slots}
+    if await _apply_first(reply, reply.flows.triggered(reply.turn), readings):
+        return True
+    if handed_back:
+        reply.say_phrase("hand_back")
+    elif name == "silence" and data.get("last"):
+        reply.drop_questions()
+        reply.say_phrase("goodbye")
+    elif name == "silence" and not own.pending:
+        reply.say_phrase("silence")
+        if reply.form and not own.undecided:
+            filling.remind(reply, aloud=True)
+        elif reply.turn.expects and not own.lapsed:
+            reply.ask(reply.turn.expects)
+    return bool(reply.text)
+
+
+def _readings(context: TurnContext, meaning: Meaning) -> dict[str, list[JsonValue]]:
+    slots = context.flows.slots
+    readings = {name: [value] for name, value in meaning.implied.items() if name in slots}
+    lists: dict[str, list[JsonValue]] = defaultdict(list)
+    for slot in reversed(context.turn.understanding.slots):
+        value = slot.text if slot.value is None else slot.value
+        if slot.name in slots and slots[slot.name].spec.many:
+            lists[slot.name].insert(0, value)
+            readings[slot.name] = [lists[slot.name]]
+        elif slot.name in slots:
+            readings[slot.name] = slot.options or [value]
+    return readings
+
+
+def _values(readings: Readings) -> Values:
+    """A rule can't ask which reading was meant, and takes the likeliest."""
+    return {name: options[0] for name, options in readings.items()}
+
+
+async def _apply_first(reply: ReplyBuilder, rules: list[Rule], readings: Readings) -> bool:
+    values = _values(readings)
+    if not (match := first_match(reply, rules, lambda rule: values)):
+        return False
+    rule, flows, own = match.rule, reply.flows, reply.own
+    asks = rule.known_as in flows.followers
+    if rule.urgent:
+        reply.drop_questions()
+    if rule.form or asks or rule.urgent or not (reply.turn.event and reply.spoke_last and own.last):
+        reply.in_passing = bool(reply.turn.event and reply.form and not (rule.form or asks))
+        own.last, own.misses = rule.known_as, 0
+    # A form's values are remembered when it is finished, so that a cancelled one leaves nothing.
+    fields = flows.forms[rule.form].fields if rule.form else {}
+    reply.remember({name: value for name, value in values.items() if name not in fields})
+    reply.perform(rule, await reply.run(rule.action) if rule.action else None)
+    if rule.form:
+        start = reply.evaluate(rule.values) if rule.values else None
+        known = {name: [value] for name, value in dict(start or {}).items()}
+        await filling.open_form(reply, rule.form, known | dict(readings))
+        return True
+    if values and not reply.turn.event:
+        own.topic, own.topic_of = values, rule.known_as
+    if flows.asks_yes_or_no(rule.known_as):
+        options = yes_and_no(reply)
+        reply.expects = Expectation(question=reply.text, type="confirmation", options=options)
+    elif reply.text.endswith(("?", "？")) and not reply.form and not reply.in_passing:
+        reply.expects = Expectation(question=reply.text)
+    _after_digression(reply)
+    return True
+
+
+def _after_digression(reply: ReplyBuilder) -> None:
+    """The form's question follows the first reply about something else, and no more."""
+    if not (form := reply.form):
+        return
+    if reply.turn.event:
+        first = form.standing and all(each.user for each in reply.turn.history[-1:])
+        if first and reply.text and not reply.expects:
+            filling.remind(reply, aloud=True)
+        form.standing &= not (reply.expects and reply.expects.form is None)
+        return
+    form.digressions += not reply.expects
+    filling.remind(reply, aloud=form.digressions == 1 and not reply.expects)
+
+
+async def _settle_offer(reply: ReplyBuilder, offer: Offer, meaning: Meaning) -> bool:
+    if meaning.act == "repeat":
+        reply.own.undecided = offer
+        offers.ask_which(reply, offer)
+        return True
+    if meaning.pick is None:
+        reply.own.misses += 1
+        if not _hand_over_after_misses(reply):
+            reply.say_phrase("offer_refused", "declined")
+            _after_digression(reply)
+        return True
+    # The earlier utterance is answered, as the intent that the user has now chosen.
+    now = reply.turn
+    understanding = now.understanding.model_copy(update={"slots": offer.slots})
+    said = {"text": offer.text, "tokens": offer.tokens, "understanding": understanding}
+    reply.turn = now.model_copy(update=said | {"state": reply.state})
+    reply.suppose(offer.intents[meaning.pick])
+    understanding, earlier = interpret(reply.flows, reply.turn)
+    reply.turn = reply.turn.model_copy(update={"understanding": understanding, "state": now.state})
+    reply.outcome = "picked"
+    answered = await _apply_first(
+        reply, reply.flows.triggered(reply.turn), _readings(reply, earlier)
     )
-    earlier.memory.undecided = None
-    if not (match := _first(earlier, book.triggered(earlier.turn))):
-        return None
-    await _apply(earlier, match)
-    earlier.heard = None  # Its offsets are into the earlier text.
-    return earlier.response()
+    reply.turn = now
+    return answered
 
 
-def _as_intent(book: FlowSet, turn: Turn, intent: str) -> Turn:
-    labels = turn.understanding.labels | {book.settings.task: Label(name=intent, confidence=1)}
-    understanding = turn.understanding.model_copy(update={"in_scope": True, "labels": labels})
-    return turn.model_copy(update={"understanding": understanding})
+def _repeat(reply: ReplyBuilder) -> None:
+    last = reply.turn.history[-1].bot
+    expects = reply.turn.expects if reply.spoke_last else None
+    reply.say(last if not expects or expects.question in last else expects.question)
+    reply.expects = expects
+    reply.own.last = reply.previous or ""
+
+
+def _hand_over_after_misses(reply: ReplyBuilder) -> bool:
+    """Flows doesn't see the fallback's turns, but they show as one reply, again and again."""
+    turn, misses = reply.turn, reply.own.misses
+    recent = [exchange.bot for exchange in turn.history[1 - MOST_MISSES :]]
+    if not (reply.spoke_last or turn.understanding.in_scope) and len(set(recent)) == 1:
+        misses = len(recent) + 1
+    if handing_over := reply.settings.hand_over and misses >= MOST_MISSES:
+        reply.hand_over()
+    return handing_over

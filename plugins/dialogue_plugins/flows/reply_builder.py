@@ -1,196 +1,156 @@
 """A reply in the making. Nothing in it reaches the session unless the whole turn succeeds."""
 
 import copy
+import re
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
-from jinja2 import UndefinedError
 from pydantic import ValidationError
 
-from dialogue import Response, Turn
-from dialogue_plugins.flows.actions import Call
-from dialogue_plugins.flows.definition.checks import STATE_KEY
+from dialogue import Expectation, Option, Outcome, Response, Turn, describe
+from dialogue.text import join_sentences
+from dialogue_plugins.flows.actions import ActionFailed, Call
+from dialogue_plugins.flows.context import EXCERPT, TurnContext
 from dialogue_plugins.flows.definition.flow_set import FlowSet
-from dialogue_plugins.flows.definition.schema import ANY, Data, Effects, Phrase, Wording
-from dialogue_plugins.flows.forms.slot_assignment import Heard, Hearing
-from dialogue_plugins.flows.state import FlowState
-from dialogue_plugins.flows.templates import State
+from dialogue_plugins.flows.definition.schema import ANY, STATE_KEY, Data, Effects
+from dialogue_plugins.flows.state import OpenForm
 
-_OPENING = 40
+_ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\{\{).)*)\}\}", re.DOTALL)
 
 
-class ReplyBuilder:
-    def __init__(self, book: FlowSet, turn: Turn) -> None:
-        self.book = book
-        self.turn = turn
-        zone = book.settings.timezone
-        self.now = datetime.fromtimestamp(turn.now, zone)
-        self.hearing = Hearing(turn, self.now, book.by_entity)
-        self.heard: Heard | None = None
-        """The slot values that were taken from the utterance."""
-        self.values: dict[str, Any] = {}
-        """The slot values of the rule or form that is speaking."""
-        self.data: Data | None = None
-        self._call = Call(turn, {}, dict(turn.state), self.now if zone else self.now.astimezone())
-        self._result: Any = None
+class ReplyBuilder(TurnContext):
+    def __init__(self, flows: FlowSet, turn: Turn) -> None:
+        super().__init__(flows, turn)
+        self.outcome: Outcome = "answered"
+        self.expects: Expectation | None = None
+        self.errors: list[str] = []
+        self.completed: list[OpenForm] = []
+        """Forms whose action has run, and mustn't again even if the turn now fails."""
+        self.in_passing = bool(turn.event)
+        """The reply leaves the conversation where it was, as a timer's does."""
+        self._data: Data | None = None
         self._texts: list[str] = []
         self._speech: list[str] = []
-        self.memory = self._recall()
-        self.previous = self.memory.last if self._spoke_last() else None
-        """The rule or form that gave the session's previous reply, if one did."""
 
     @property
-    def state(self) -> dict[str, Any]:
-        return self._call.state
+    def text(self) -> str:
+        return join_sentences(self._texts)
 
-    def _recall(self) -> FlowState:
-        try:
-            memory = FlowState.model_validate(self.state.pop(STATE_KEY, {}))
-        except ValidationError:
-            return FlowState()
-        settings = self.book.settings
-        silence = 0 if memory.at is None else self.turn.now - memory.at
-        if max(silence, self.turn.idle) > settings.idle_timeout:
-            for key in settings.forget:
-                self.state.pop(key, None)
-            return FlowState(replies=memory.replies)
-        # The flow files may have been edited since the form was opened.
-        memory.forms = [
-            each
-            for each in memory.forms
-            if (form := self.book.forms.get(each.name))
-            and {*each.values, *each.doubts, each.asked} <= {*form.fields, None}
-        ]
-        return memory
-
-    def _spoke_last(self) -> bool:
-        history = self.turn.history
-        return not history or self.memory.said.startswith(history[-1].bot[:_OPENING])
-
-    def slots(self) -> dict[str, Any]:
-        kept = {name: self.state[name] for name in self.book.remembered if name in self.state}
-        return self.book.defaults | kept | self.values
-
-    def variables(self) -> dict[str, Any]:
-        turn, slots = self.turn, self.slots()
-        labels = {task: label.name for task, label in turn.understanding.labels.items()}
-        best = turn.understanding.labels.get(self.book.settings.task)
-        pending = {timer.name: timer for timer in turn.timers} | self._call.timers
-        timers = [
-            {
-                "name": timer.name,
-                "event": timer.event.name,
-                "data": timer.event.data,
-                "remaining": max(round(timer.due - turn.now), 0),
-            }
-            for timer in sorted(filter(None, pending.values()), key=lambda timer: timer.due)
-        ]
-        return slots | {
-            "slots": State(slots),
-            "state": State(self.state),
-            "result": self._result,
-            "text": turn.text,
-            "lang": turn.lang,
-            "label": best and best.name,
-            "confidence": best.confidence if best else 0,
-            "in_scope": turn.understanding.in_scope,
-            "labels": State(labels),
-            "metadata": State(turn.metadata),
-            "event": State(turn.event.data if turn.event else {}),
-            "now": self._call.now,
-            "today": self.now.date().isoformat(),
-            "timers": timers,
-            "form": self.memory.forms[-1].name if self.memory.forms else None,
-        }
-
-    def holds(self, expression: str | None, *, if_unknown: bool = False) -> bool:
-        """Whether it is true. `people > 4` is unknown while there is no `people`."""
-        if expression is None:
-            return True
-        variables = self.variables()
-        try:
-            return bool(self.book.templates.evaluate(expression, variables))
-        except UndefinedError:
-            return if_unknown
-        except TypeError:
-            used = self.book.templates.variables(expression, expression=True)
-            if "slots" in used or any(variables[name] is None for name in used):
-                return if_unknown
-            raise
-
-    def render(self, wording: Wording, *, literal: bool = False, **extra: str) -> str:
-        variants = wording.get(self.turn.lang) or wording.get(ANY) or next(iter(wording.values()))
-        source = variants[self.memory.replies % len(variants)]
-        if literal:
-            return source
-        return self.book.templates.render(source, lambda: self.variables() | extra).strip()
-
-    def say(self, wording: Wording, *, literal: bool = False) -> None:
-        self._add(self.render(wording, literal=literal))
-
-    def say_phrase(self, phrase: Phrase, **extra: str) -> None:
-        self._add(self.render(self.book.phrases[phrase], literal=False, **extra))
-
-    def _add(self, text: str, speech: str | None = None) -> None:
+    def say(self, text: str, speech: str | None = None) -> None:
         self._texts.append(text)
         self._speech.append(speech or text)
 
+    def say_phrase(self, name: str, outcome: Outcome | None = None) -> None:
+        self.say(self.phrase(name))
+        self.outcome = outcome or self.outcome
+
+    def ask(self, expects: Expectation) -> None:
+        self.say(expects.question)
+        self.expects = expects
+
+    def send(self, tables: list[Data], *, literal: bool) -> None:
+        """Attach the `data` that goes with this reply's variant."""
+
+        def filled(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: filled(each) for key, each in value.items()}
+            if isinstance(value, list):
+                return [filled(each) for each in value]
+            if not isinstance(value, str):
+                return value
+            return self.flows.templates.render(value, self.variables)
+
+        table = tables[self.own.replies % len(tables)] if tables else {}
+        for key, value in () if literal else table.items():
+            whole = isinstance(value, str) and _ONE_EXPRESSION.fullmatch(value)
+            table = table | {key: self.evaluate(whole[1]) if whole else filled(value)}
+            if table[key] is None and whole:
+                del table[key]
+        self._data = table or self._data
+
+    def new_call(self) -> Call:
+        slots, state = copy.deepcopy((self.slots(), self.state))
+        return Call(self.turn, slots, state, self.local_now, dict(self.timers))
+
+    def take_changes(self, action: str, call: Call, before: Mapping[str, Any]) -> None:
+        """Apply what the action did to the state that it was given, which may be old by now."""
+        try:
+            Response(text="", state=call.state)
+        except ValidationError as error:
+            raise ActionFailed(f"action {action} failed: {describe(error)}") from error
+        for key in before.keys() - call.state.keys():
+            self.state.pop(key, None)
+        self.state |= {k: v for k, v in call.state.items() if k not in before or before[k] != v}
+        self.timers |= call.timers
+
     async def run(self, action: str) -> Any:
-        self._call.slots = copy.deepcopy(self.slots())
-        self._call.state = copy.deepcopy(self.state)
-        return await self.book.actions.run(action, self._call)
+        call = self.new_call()
+        result = await self.flows.actions.run(action, call, self.settings.action_timeout)
+        self.take_changes(action, call, dict(self.state))
+        return result
 
     def remember(self, values: Mapping[str, Any]) -> None:
-        self.state.update({name: values[name] for name in self.book.remembered if name in values})
+        self.state.update({name: values[name] for name in self.flows.remembered if name in values})
 
-    async def perform(self, effects: Effects) -> None:
-        """Apply every effect but `form`."""
-        evaluate = self.book.templates.evaluate
-        self._result = await self.run(effects.action) if effects.action else None
+    def perform(self, effects: Effects, result: Any) -> None:
+        """Apply the effects that follow the action, but for `form`."""
+        self.result = result
         for key, expression in effects.set.items():
-            self.state[key] = evaluate(expression, self.variables())
+            self.state[key] = self.evaluate(expression)
         for timer in self.turn.timers:
             if timer.event.name in effects.cancel_timers:
-                self._call.cancel_timer(timer.name)
+                self.timers[timer.name] = None
         if spec := effects.timer:
-            seconds = evaluate(spec.after, self.variables())
-            self._call.set_timer(seconds, spec.event, self.values, spec.name)
+            self.set_timer(self.evaluate(spec.after), spec.event, self.values, spec.name)
         if effects.say:
             spoken = effects.speech and effects.speech.keys() & {self.turn.lang, ANY}
             speech = effects.speech if spoken else None
-            self._add(
+            self.say(
                 self.render(effects.say, literal=effects.literal),
                 self.render(speech, literal=effects.literal) if speech else None,
             )
-        elif isinstance(self._result, str):
-            self._add(self._result)
-        self.data = effects.data or self.data
+        elif isinstance(result, str):
+            self.say(result)
+        self.send(effects.data, literal=effects.literal)
+        if effects.hand_over is not None:
+            self.hand_over(effects.hand_over, quietly=bool(self.text))
+
+    def set_timer(self, seconds: float, event: str, data: Data, name: str | None) -> None:
+        Call(self.turn, {}, {}, self.now, self.timers).set_timer(seconds, event, data, name)
+
+    def hand_over(self, to_a_person: bool = True, *, quietly: bool = False) -> None:
+        self.own.handed_over, self.own.misses, self.in_passing = to_a_person, 0, False
+        if to_a_person:
+            self.drop_questions()
+        if not quietly:
+            self.say_phrase("hand_over" if to_a_person else "hand_back")
+
+    def drop_questions(self) -> None:
+        if self.own.forms:
+            self.own.closed, self.outcome = self.turn.now, "abandoned"
+        self.own.forms, self.own.undecided, self.own.last = [], None, ""
 
     def response(self) -> Response:
-        text, speech = _joined(self._texts), _joined(self._speech)
-        memory, before = self.memory, self.turn.state
-        # A timer that rings in an empty room mustn't keep a form alive.
-        if not (self.turn.event and memory.forms and memory.at is not None):
-            memory.at = self.turn.now
-        memory.replies += 1
-        memory.said = text[:_OPENING]
+        text, speech = self.text, join_sentences(self._speech)
+        own, before = self.own, self.turn.state
+        own.replies += bool(text or self._data)
+        if not self.in_passing:  # A timer that rings in an empty room mustn't keep a form alive.
+            own.at, own.lapsed = self.turn.now, False
+            own.said, own.heard = text[:EXCERPT], self.turn.text[-EXCERPT:]
         changes = {key: None for key in before if key not in self.state}
         changes |= {key: value for key, value in self.state.items() if before.get(key) != value}
-        timers = self._call.timers
         return Response(
             text=text,
             speech=None if speech == text else speech,
-            data=self.data,
-            state=changes | {STATE_KEY: memory.model_dump(mode="json", exclude_defaults=True)},
-            timers=[timer for timer in timers.values() if timer],
-            cancel_timers=[name for name, timer in timers.items() if timer is None],
-            slots=None if self.heard is None else self.hearing.report(self.heard),
+            data=self._data,
+            expects=self.expects,
+            outcome="handed_over" if own.handed_over else self.outcome,
+            state=changes | {STATE_KEY: own.model_dump(mode="json", exclude_defaults=True)},
+            timers=[timer for timer in self.timers.values() if timer],
+            cancel_timers=[name for name, timer in self.timers.items() if timer is None],
+            errors=self.errors,
         )
 
 
-def _joined(sentences: list[str]) -> str:
-    text = ""
-    for sentence in filter(None, sentences):
-        text += sentence if not text or text[-1] in "。！？" else f" {sentence}"
-    return text
+def yes_and_no(context: TurnContext) -> list[Option]:
+    return [Option(title=context.phrase(name)) for name in ("yes", "no")]

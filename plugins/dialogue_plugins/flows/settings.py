@@ -34,6 +34,8 @@ class FlowsSettings(Settings):
     """Ask which was meant when two intents' confidences differ by less."""
     action_timeout: float = Field(default=8, gt=0)
     """Seconds that an action may take."""
+    hand_over: bool = False
+    """Whether a person can take over when the user asks for one, or isn't understood."""
     answer_intents: list[str] = ["inform"]
     """Intents that give a form a value, and so never interrupt it."""
     yes_intents: list[str] = ["affirm", "yes"]
@@ -42,3 +44,8 @@ class FlowsSettings(Settings):
     """Intents that say no to a form."""
     cancel_intents: list[str] = ["cancel", "stop"]
     """Intents that cancel a form."""
+
+    @property
+    def steering_intents(self) -> list[str]:
+        """The intents that answer a question, and so are no request of their own."""
+        return self.answer_intents + self.yes_intents + self.no_intents + self.cancel_intents

@@ -19,6 +19,15 @@ class State(dict[str, Any]):
     """A dict whose methods are hidden, so that an unset `state.items` is not a method."""
 
 
+class Titled(str):
+    """A listed value that prints as its title, and compares as itself."""
+
+    shown: str
+
+    def __str__(self) -> str:
+        return self.shown
+
+
 class _Missing(Undefined):
     """Counts as none, and also as an empty list."""
 
@@ -59,11 +68,13 @@ def _in_the_turns_language(say: Callable[[Any, str], str]) -> Callable[[Context,
 class Templates:
     """Checks each source at start-up, but compiles it only when it is first used."""
 
-    def __init__(self) -> None:
+    def __init__(self, titled: Callable[[Any, str], str]) -> None:
+        """`titled` gives a listed value's title in a language."""
         sandbox = _Sandbox(
             undefined=_Missing, finalize=lambda value: "" if value is None else value
         )
-        sandbox.filters |= {name: _in_the_turns_language(say) for name, say in FORMATS.items()}
+        formats = FORMATS | {"titled": titled}
+        sandbox.filters |= {name: _in_the_turns_language(say) for name, say in formats.items()}
         sandbox.tests["none"] = _is_none
         sandbox.tests["matching"] = lambda text, pattern: bool(re.search(pattern, fold(text).text))
         self._sandbox = sandbox

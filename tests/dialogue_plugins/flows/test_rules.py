@@ -97,7 +97,7 @@ CLOSE = rules(
         ("the weather", None, "Sun in Oslo"),
         ("天気のほうです", None, "Sun in Oslo"),
         ("a reservation", "book", "Table in Oslo"),
-        ("neither", None, "All right, never mind."),
+        ("neither", None, "Sorry about that. Could you put it another way?"),
         ("hello there", "greet", "Hello"),
     ],
 )
@@ -173,7 +173,8 @@ async def test_a_failing_action_apologises_and_changes_nothing(tmp_path, name):
     flows = ADD + rules(f"intent = 'chat'; action = 'actions.py:{name}'; say = 'Done'")
     talk = Talk(tmp_path, flows, ACTIONS, action_timeout=0.05 if name == "hangs" else 8)
     talk.state = {"basket": ["tea"]}
-    assert await talk.say("秘密", "chat") == "すみません、うまく処理できませんでした。"
+    apology = "確認できません" if name == "hangs" else "うまく処理できませんでした"
+    assert apology in await talk.say("秘密", "chat")
     assert (talk.state, talk.timers) == ({"basket": ["tea"]}, [])
     [error] = talk.response.errors
     assert f"actions.py:{name}" in error

@@ -1,168 +1,151 @@
 """Start-up checks that every name in a flow file stands for something."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from dialogue import Catalog, UserError, suggestion
-from dialogue_plugins.flows.definition.schema import ANY, Effects, FlowFile, Form, Rule, Wording
+from dialogue_plugins.flows.definition.schema import (
+    ANY,
+    STATE_KEY,
+    FlowFile,
+    Form,
+    Rule,
+    SlotSpec,
+)
+from dialogue_plugins.flows.definition.slot_types import TYPES
+from dialogue_plugins.flows.templates import Templates
 
-if TYPE_CHECKING:
-    from dialogue_plugins.flows.definition.flow_set import FlowSet
-
-STATE_KEY = "flows"
 _VARIABLES = ["slots", "state", "result", "text", "lang", "label", "labels", "metadata", "event"]
-_VARIABLES += ["now", "today", "timers", "form", "confidence", "in_scope"]
+_VARIABLES += ["now", "today", "timers", "form", "confidence", "in_scope", "handed_over"]
+_IN_PHRASES = ("first", "second", "options")
 _MOST_PROBLEMS = 20
 
 
-class Checker:
-    """Also loads the actions, and notes the variables that each rule uses."""
+class Known(NamedTuple):
+    """What flow files may refer to, besides each other."""
 
-    def __init__(self, book: "FlowSet", languages: list[str], catalog: Catalog) -> None:
-        self.uses: dict[int, set[str]] = defaultdict(set)
-        self._book = book
-        self._languages = languages
-        self._labels = {task: set(labels) for task, labels in catalog.labels.items()}
-        self._entities = catalog.slots
-        self._variables = {*_VARIABLES, *book.slots}
-        self._names = {*book.forms, *(rule.known_as for rule in book.rules)}
-        self._events = {event for rule in book.rules for event in rule.event}
-        self._problems: list[str] = []
-        self._path = Path()
+    languages: Collection[str]
+    catalog: Catalog
+    task: str
+    answers: Collection[str]
+    phrases: Collection[str]
+    words: Collection[str]
+
+
+def check(files: Mapping[Path, FlowFile], known: Known, templates: Templates) -> None:
+    """Raises a `UserError` that lists the problems."""
+    checker = _Checker(list(files.values()), known, templates)
+    for path, file in files.items():
+        checker.check(path, file)
+    shown, rest = checker.problems[:_MOST_PROBLEMS], checker.problems[_MOST_PROBLEMS:]
+    if shown:
+        raise UserError("\n".join(shown + [f"... and {len(rest)} more"] * bool(rest)))
+
+
+class _Checker:
+    def __init__(self, files: list[FlowFile], known: Known, templates: Templates) -> None:
+        self.problems: list[str] = []
+        self._known, self._templates = known, templates
+        rules = [rule for file in files for rule in file.rule]
+        self._forms = {name: form for file in files for name, form in file.forms.items()}
+        self._slots = {*known.catalog.slots, *(name for file in files for name in file.slots)}
+        self._variables = {*_VARIABLES, *self._slots}
+        self._names = {*self._forms, *known.answers, *(rule.known_as for rule in rules)}
+        self._events = {event for rule in rules for event in rule.event}
+        self._labels = {task: set(labels) for task, labels in known.catalog.labels.items()}
+        # A button reaches its rule without being classified.
+        self._buttons = {i for part in (*rules, *self._forms.values()) for i in part.payloads()}
+        if not self._labels:
+            self._buttons |= {intent for rule in rules for intent in rule.intent}
         self._place = ""
-        self._used: set[str] = set()
 
     def check(self, path: Path, file: FlowFile) -> None:
-        self._path = path
         for name, spec in file.slots.items():
-            self._enter(f"slots.{name}")
-            self._known("entity", "slot of the understander", spec.entity, {*self._entities, name})
-            self._labelled("intents", self._book.settings.task, spec.intents)
-            if spec.remember and name == STATE_KEY:
-                self._report("remember", f"the state key `{STATE_KEY}` is the plugin's own")
-        for number, rule in enumerate(file.rule, 1):
-            self._enter(f"rule {number}" + (f" ({rule.known_as})" if rule.known_as else ""))
-            self._rule(rule)
-            if self._used:
-                self.uses[id(rule)] = self._used
-        for name, form in file.forms.items():
-            self._enter(f"forms.{name}")
-            self._form(form)
-        self._enter("phrases")
+            self._place = f"{path}: slots.{name}"
+            self._slot(name, spec)
+        for place, part in file.parts():
+            self._place = f"{path}: {place}"
+            self._rule(part) if isinstance(part, Rule) else self._form(part)
+            self._effects(part)
+        self._place = str(path)
+        self._among("words", "kind of word", file.words, self._known.words)
+        self._among("phrases", "phrase", file.phrases, self._known.phrases)
         for name, wording in file.phrases.items():
-            self._wording(name, wording, required=[], extra=("first", "second"))
+            for source in (source for variants in wording.values() for source in variants):
+                self._template(f"phrases: {name}", source, extra=_IN_PHRASES)
 
-    def finish(self) -> None:
-        shown, rest = self._problems[:_MOST_PROBLEMS], self._problems[_MOST_PROBLEMS:]
-        if shown:
-            raise UserError("\n".join(shown + [f"... and {len(rest)} more"] * bool(rest)))
+    def _slot(self, name: str, spec: SlotSpec) -> None:
+        catalog = self._known.catalog
+        self._among("type", "slot type", [spec.type], {*TYPES, *catalog.slot_types})
+        self._among("entity", "slot of the understander", spec.entity, {*catalog.slots, name})
+        self._labelled("intents", self._known.task, set(spec.intents) - self._buttons)
+        if spec.remember and name == STATE_KEY:
+            self._report("remember", f"the state key `{STATE_KEY}` is the plugin's own")
+        if spec.values and not spec.table:
+            self._among("titles", "value", spec.titles, spec.values)
 
     def _rule(self, rule: Rule) -> None:
-        self._labelled("intent", self._book.settings.task, set(rule.intent) - {ANY})
+        self._labelled("intent", self._known.task, set(rule.intent) - {ANY} - self._buttons)
         for task, labels in rule.labels.items():
             self._labelled("labels", task, labels)
-        self._known("slots", "slot", rule.slots, self._book.slots)
-        self._known("after", "rule or form", rule.after, self._names)
-        self._known("lang", "language", filter(None, [rule.lang]), self._languages)
-        self._expression("when", rule.when)
-        required = [rule.lang] if rule.lang else self._languages
-        self._wording("title", rule.title, required, literal=rule.literal)
-        self._effects(rule, required)
+        self._among("slots", "slot", rule.slots, self._slots)
+        self._among("after", "rule or form", rule.after, self._names)
+        self._among("lang", "language", filter(None, [rule.lang]), self._known.languages)
+        if rule.values and not rule.form:
+            self._report("values", "only a rule that opens a `form` can give it values")
 
     def _form(self, form: Form) -> None:
-        self._known("fields", "slot", form.fields, self._book.slots)
-        wordings = {"confirm": form.confirm, "cancelled": form.cancelled}
-        for name, field in form.fields.items():
-            wordings |= {f"fields.{name}.ask": field.ask, f"fields.{name}.invalid": field.invalid}
-            self._expression(f"fields.{name}.when", field.when)
-            self._expression(f"fields.{name}.check", field.check)
-            self._action(f"fields.{name}.validate", field.validator)
-        for key, wording in wordings.items():
-            self._wording(key, wording, self._languages, literal=form.literal)
-        self._effects(form, self._languages)
+        self._among("fields", "slot", form.fields, self._slots)
         following: Form | None = form
-        for _ in self._book.forms:
-            following = following and self._book.forms.get(following.form or "")
+        for _ in self._forms:
+            following = following and self._forms.get(following.form or "")
             if following is form:
                 return self._report("form", "it leads back to itself")
 
-    def _effects(self, effects: Effects, required: list[str]) -> None:
-        self._action("action", effects.action)
-        self._wording("say", effects.say, required, literal=effects.literal)
-        self._wording("speech", effects.speech, [], literal=effects.literal)
-        self._known("form", "form", filter(None, [effects.form]), self._book.forms)
-        self._known("cancel_timers", "event", effects.cancel_timers, self._events)
-        for key, expression in effects.set.items():
-            self._expression(f"set.{key}", expression)
-        if STATE_KEY in effects.set:
+    def _effects(self, part: Rule | Form) -> None:
+        required = [part.lang] if isinstance(part, Rule) and part.lang else self._known.languages
+        for key, wording in part.wordings().items():
+            for lang in required if wording and ANY not in wording and key != "speech" else ():
+                if lang not in (wording or ()):
+                    self._report(key, f"no translation for the language `{lang}`")
+        for key, source in part.templates():
+            self._template(key, source)
+        for key, source in part.expressions():
+            self._template(key, source, expression=True)
+        self._among("form", "form", filter(None, [part.form]), self._forms)
+        self._among("cancel_timers", "event", part.cancel_timers, self._events)
+        if STATE_KEY in part.set:
             self._report("set", f"the state key `{STATE_KEY}` is the plugin's own")
-        if effects.timer:
-            self._expression("timer.after", effects.timer.after)
-            self._known("timer.event", "event", [effects.timer.event], self._events)
+        if part.timer:
+            self._among("timer.event", "event", [part.timer.event], self._events)
 
     def _labelled(self, key: str, task: str, labels: Collection[str]) -> None:
         if task in self._labels:
-            self._known(
-                key, task, labels, self._labels[task], "; if it is new, run `dialogue train`"
-            )
+            hint = "; if it is new, run `dialogue train`"
+            self._among(key, task, labels, self._labels[task], hint)
         elif labels:
             hint = suggestion(task, list(self._labels))
             self._report(key, f"no understander labels the task `{task}`{hint}")
-
-    def _wording(
-        self,
-        key: str,
-        wording: Wording | None,
-        required: list[str],
-        *,
-        literal: bool = False,
-        extra: Collection[str] = (),
-    ) -> None:
-        if not wording:
-            return
-        for lang in () if ANY in wording else required:
-            if lang not in wording:
-                self._report(key, f"no translation for the language `{lang}`")
-        for lang, variants in () if literal else wording.items():
-            for source in variants:
-                self._template(key if lang == ANY else f"{key}.{lang}", source, extra=extra)
-
-    def _expression(self, key: str, source: str | None) -> None:
-        if source is not None:
-            self._template(key, source, expression=True)
 
     def _template(
         self, key: str, source: str, *, expression: bool = False, extra: Collection[str] = ()
     ) -> None:
         try:
-            used = self._book.templates.variables(source, expression=expression)
+            used = self._templates.variables(source, expression=expression)
         except UserError as error:
-            self._report(key, str(error))
-            return
-        self._used |= used
+            return self._report(key, str(error))
         hint = "; a fixed text needs its own quotes, as in \"'text'\"" * key.startswith("set.")
-        self._known(key, "variable", sorted(used.difference(extra)), self._variables, hint)
+        self._among(key, "variable", sorted(used.difference(extra)), self._variables, hint)
 
-    def _action(self, key: str, reference: str | None) -> None:
-        try:
-            if reference is not None:
-                self._book.actions.load(reference, self._path.parent)
-        except UserError as error:
-            self._report(key, str(error))
-
-    def _known(
+    def _among(
         self, key: str, kind: str, names: Iterable[str], known: Collection[str], hint: str = ""
     ) -> None:
         for name in names:
             if name not in known:
-                shown = len(self._problems) < _MOST_PROBLEMS  # Suggestions are slow to find.
+                shown = len(self.problems) < _MOST_PROBLEMS  # Suggestions are slow to find.
                 close = suggestion(name, sorted(known)) if shown else ""
                 self._report(key, f"unknown {kind} `{name}`{close or hint}")
 
-    def _enter(self, place: str) -> None:
-        self._place, self._used = place, set()
-
     def _report(self, key: str, problem: str) -> None:
-        self._problems.append(f"{self._path}: {self._place}: {key}: {problem}")
+        self.problems.append(f"{self._place}: {key}: {problem}")

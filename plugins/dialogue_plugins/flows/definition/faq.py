@@ -1,36 +1,26 @@
-"""Rules from the `response` column of labelled files."""
+"""Answers from a table. There may be many thousands, so each becomes a rule only when it's used."""
 
-from collections import defaultdict
+from typing import TYPE_CHECKING
 
-from dialogue import UserError
+from dialogue import Context, UserError
 from dialogue_plugins.flows.definition.schema import Rule
 from dialogue_plugins.flows.settings import Answers
 
+if TYPE_CHECKING:
+    from dialogue_models.data.dataset import Entry
 
-def answer_rules(answers: Answers, task: str) -> list[Rule]:
-    from dialogue_models.data.examples import read_examples
 
-    examples = read_examples(
-        answers.data, lang=answers.lang, encoding=answers.encoding, columns=answers.columns
-    )
-    titles: dict[str, dict[str, str]] = defaultdict(dict)
-    responses: dict[str, dict[str, dict[str, None]]] = defaultdict(dict)
-    for example in examples:
-        if label := example.labels.get(task):
-            titles[label].setdefault(example.lang, example.text.rstrip("?？。."))
-            if example.response:
-                responses[label].setdefault(example.lang, {})[example.response] = None
-    if not responses:
+def read_entries(answers: Answers, task: str, context: Context) -> dict[str, "Entry"]:
+    """By label."""
+    from dialogue_plugins.data_files import read_data
+
+    entries = read_data(answers.data, answers, context).entries(task)
+    if not entries:
         files = ", ".join(map(str, answers.data))
         raise UserError(f"No row of {files} has both a response and a label for `{task}`.")
-    return [
-        Rule.model_validate(
-            {
-                "intent": label,
-                "say": {lang: list(variants) for lang, variants in by_language.items()},
-                "title": titles[label],
-                "literal": True,
-            }
-        )
-        for label, by_language in responses.items()
-    ]
+    return {entry.label: entry for entry in entries}
+
+
+def as_rule(entry: "Entry") -> Rule:
+    title = {lang: [title] for lang, title in entry.titles.items()}
+    return Rule(intent=(entry.label,), say=entry.answers, title=title or None, literal=True)

@@ -2,95 +2,90 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from dialogue import Catalog, Token, Turn, UserError
+from dialogue import Catalog, Context, LocalPipeline, Token, Turn, UserError, guess_language
 from dialogue.config import read_toml, validated
 from dialogue_plugins.flows.actions import Actions
-from dialogue_plugins.flows.definition.checks import Checker
-from dialogue_plugins.flows.definition.faq import answer_rules
-from dialogue_plugins.flows.definition.schema import (
-    ANY,
-    FlowFile,
-    Form,
-    Phrase,
-    Rule,
-    SlotSpec,
-    Wording,
-)
+from dialogue_plugins.flows.definition.checks import Known, check
+from dialogue_plugins.flows.definition.faq import as_rule, read_entries
+from dialogue_plugins.flows.definition.schema import ANY, FlowFile, Form, Rule, SlotSpec, Wording
 from dialogue_plugins.flows.definition.slot_types import SlotType
+from dialogue_plugins.flows.definition.words import Words
 from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.flows.templates import Templates
 from dialogue_plugins.model_errors import as_user_errors
 
-_PHRASES: dict[Phrase, tuple[str, str]] = {
-    "failed": ("Sorry, something went wrong.", "すみません、うまく処理できませんでした。"),
-    "which": (
-        "Do you mean “{{ first }}” or “{{ second }}”?",
-        "「{{ first }}」と「{{ second }}」のどちらでしょうか？",
-    ),
-    "unclear": ("Sorry, I didn't get that.", "すみません、よくわかりませんでした。"),
-    "invalid": ("Sorry, I can't accept that.", "すみません、その内容では承れません。"),
-    "change": (
-        "What should I change? You can also say “cancel”.",
-        "どこを変更しますか？やめる場合は「キャンセル」と言ってください。",
-    ),
-    "cancelled": ("All right, never mind.", "わかりました。やめておきます。"),
-    "abandoned": (
-        "Sorry, I still didn't get that. Let's leave it for now.",
-        "すみません、うまくわからないので、いったん中止します。",
-    ),
-}
-
 
 class FlowSet:
-    def __init__(self, settings: FlowsSettings, languages: Iterable[str], catalog: Catalog) -> None:
+    def __init__(self, settings: FlowsSettings, context: Context, catalog: Catalog) -> None:
         self.settings = settings
-        self.templates = Templates()
-        self.actions = Actions(settings.action_timeout)
+        self.context = context
+        self.templates = Templates(self._title)
+        self.words = Words()
+        self.phrases: dict[str, Wording] = {
+            name: {lang: [text] for lang, text in wording.items()}
+            for name, wording in read_toml(Path(__file__).with_name("phrases.toml")).items()
+        }
+        answers, task = settings.answers, settings.task
+        self.entries = read_entries(answers, task, context) if answers else {}
         files = {path: validated(FlowFile, read_toml(path), path) for path in settings.files}
-        self.forms: dict[str, Form] = {}
-        specs: dict[str, SlotSpec] = {}
-        self.phrases = {name: {ANY: [en], "ja": [ja]} for name, (en, ja) in _PHRASES.items()}
-        for path, file in files.items():
-            _refuse_repeats(path, "form", self.forms.keys() & file.forms.keys())
-            _refuse_repeats(path, "slot", specs.keys() & file.slots.keys())
-            self.forms |= file.forms
-            specs |= file.slots
-            for phrase, wording in file.phrases.items():
-                self.phrases[phrase] = _overriding(self.phrases[phrase], wording)
-        self.rules = [rule for file in files.values() for rule in file.rule]
-        specs = dict.fromkeys(catalog.slots, SlotSpec()) | specs
-        japanese = functools.cache(_japanese_splitter)  # Loaded only if a value is Japanese.
-        with as_user_errors():
-            self.rules += answer_rules(settings.answers, settings.task) if settings.answers else []
-            self.slots = {
-                name: SlotType(name, spec, lambda text: japanese()(text))
-                for name, spec in specs.items()
-            }
-        self.rules.sort(key=lambda rule: ANY in rule.intent)
+        known = Known(
+            context.languages, catalog, task, self.entries, self.phrases, self.words.sources
+        )
+        check(files, known, self.templates)
 
-        checker = Checker(self, list(languages), catalog)
+        self.rules: list[Rule] = []
+        self.forms: dict[str, Form] = {}
+        self.declared: dict[str, SlotSpec] = {}
+        """The slots that flow files declare, as against those that the understander only tags."""
+        self.actions = Actions()
         for path, file in files.items():
-            checker.check(path, file)
-        checker.finish()
-        self._uses = checker.uses
+            self._merge(path, file)
+        self.rules.sort(key=lambda rule: ANY in rule.intent)
+        self.tagged = set(catalog.slots)
+        self._tokenizers = functools.cache(lambda: LocalPipeline.of_bot(context, catalog))
+        with as_user_errors():
+            specs = dict.fromkeys(catalog.slots, SlotSpec()) | self.declared
+            self.slots = {name: SlotType(name, spec, self._split) for name, spec in specs.items()}
+        self.intents = {*catalog.labels.get(task, ()), *self.entries, *settings.steering_intents}
+        """Those that a button may send."""
         self._index()
 
+    def _merge(self, path: Path, file: FlowFile) -> None:
+        _refuse_repeats(path, "form", self.forms.keys() & file.forms.keys())
+        _refuse_repeats(path, "slot", self.declared.keys() & file.slots.keys())
+        self.rules += file.rule
+        self.forms |= file.forms
+        self.declared |= file.slots
+        for name, wording in file.phrases.items():
+            self.phrases[name] = wording if ANY in wording else self.phrases[name] | wording
+        for name, patterns in file.words.items():
+            self.words.extend(name, patterns)
+        for place, part in file.parts():
+            for key, reference in part.actions().items():
+                try:
+                    if reference is not None:
+                        self.actions.load(reference, path.parent)
+                except UserError as error:
+                    raise UserError(f"{path}: {place}: {key}: {error}") from error
+
     def _index(self) -> None:
-        self.by_entity: dict[str, list[SlotType]] = defaultdict(list)
-        for slot in self.slots.values():
-            for entity in {*slot.spec.entity, slot.name}:
-                self.by_entity[entity].append(slot)
         self.defaults = {name: slot.spec.default for name, slot in self.slots.items()}
         self.remembered = [name for name, slot in self.slots.items() if slot.spec.remember]
-        self.patterns = [
-            (p, number) for number, rule in enumerate(self.rules) for p in rule.pattern
-        ]
+        self.patterned = [rule for rule in self.rules if rule.pattern]
+        self.named: dict[str, list[Rule]] = defaultdict(list)
+        self.followers: dict[str, list[Rule]] = defaultdict(list)
+        """By the name of the rule or form that they come `after`."""
+        self.intents.update(intent for spec in self.declared.values() for intent in spec.intents)
         # By (task, label); events go under the task None, and rules for any text under (ANY, ANY).
         self._triggers: dict[tuple[str | None, str], list[int]] = defaultdict(list)
         for number, rule in enumerate(self.rules):
+            self.intents.update(rule.intent)
+            self.named[rule.known_as].append(rule)
+            for name in rule.after:
+                self.followers[name].append(rule)
             keys: list[tuple[str | None, str]] = [(None, event) for event in rule.event]
             keys += [(self.settings.task, intent) for intent in rule.intent]
             if not rule.triggered:
@@ -99,34 +94,54 @@ class FlowSet:
             for key in keys:
                 self._triggers[key].append(number)
 
-    def triggered(self, turn: Turn) -> Iterator[Rule]:
+    def triggered(self, turn: Turn) -> list[Rule]:
         """The rules that the turn's event or labels trigger, in order."""
-        keys: list[tuple[str | None, str]] = [(None, turn.event.name) if turn.event else (ANY, ANY)]
-        if turn.understanding.in_scope and not turn.event:
-            keys += [(task, label.name) for task, label in turn.understanding.labels.items()]
-            keys.append((self.settings.task, ANY))
-        numbers = {number for key in keys for number in self._triggers.get(key, ())}
-        return (self.rules[number] for number in sorted(numbers))
+        if turn.event:
+            return [self.rules[n] for n in self._triggers.get((None, turn.event.name), ())]
+        understanding, task = turn.understanding, self.settings.task
+        keys = [(each, label.name) for each, label in understanding.labels.items()]
+        best = understanding.labels.get(task)
+        numbers = set(self._triggers.get((ANY, ANY), ()))
+        for number in (n for key in (*keys, (task, ANY)) for n in self._triggers.get(key, ())):
+            least = self.rules[number].min_confidence
+            if understanding.in_scope if least is None else best and best.confidence >= least:
+                numbers.add(number)
+        rules = [self.rules[number] for number in sorted(numbers)]
+        if entry := self.entries.get(turn.label(task) or ""):
+            rules.insert(sum(ANY not in rule.intent for rule in rules), as_rule(entry))
+        return rules
 
     def wanted(self, rule: Rule) -> list[SlotType]:
         """The slots that the rule could use, and so are worth looking for."""
+        if not self.declared and not self.tagged:
+            return []
+        uses = self.variables(rule)
         form = self.forms[rule.form].fields if rule.form else {}
-        uses = self._uses.get(id(rule), set())
         everything = not form and (rule.action or "slots" in uses)
         names = self.slots if everything else dict.fromkeys([*form, *rule.slots, *sorted(uses)])
         return [self.slots[name] for name in names if name in self.slots]
+
+    def variables(self, rule: Rule) -> set[str]:
+        read = self.templates.variables
+        return set().union(
+            *(read(source) for _, source in rule.templates()),
+            *(read(source, expression=True) for _, source in rule.expressions()),
+        )
+
+    def asks_yes_or_no(self, name: str | None) -> bool:
+        """Whether a rule waits for a yes after the rule or form of this name."""
+        yes = self.settings.yes_intents
+        return any(i in yes for rule in self.followers.get(name or "", ()) for i in rule.intent)
+
+    def _split(self, text: str) -> list[Token]:
+        lang, _ = guess_language(text, self.context.languages)
+        return self._tokenizers().tokenize(text, lang) if lang == "ja" else []
+
+    def _title(self, value: Any, lang: str) -> str:
+        owners = (slot for slot in self.slots.values() if value in slot.spec.titles)
+        return next((slot.title(value, lang) for slot in owners), value)
 
 
 def _refuse_repeats(path: Path, kind: str, names: set[str]) -> None:
     if names:
         raise UserError(f"{path}: the {kind} `{min(names)}` is already in an earlier flow file")
-
-
-def _overriding(usual: Wording, own: Wording) -> Wording:
-    return own if ANY in own else usual | own
-
-
-def _japanese_splitter() -> Callable[[str], list[Token]]:
-    from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseTokenizer
-
-    return JapaneseTokenizer(JapaneseSettings()).split

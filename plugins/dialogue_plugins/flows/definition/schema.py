@@ -1,6 +1,7 @@
 """What a flow file may hold. docs/flows.md explains each key."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, model_valida
 from dialogue import ConfigPath, OneOrMany, Settings, listed
 
 ANY = "*"
+STATE_KEY = "flows"
 
 
 def _by_language(value: Any) -> Any:
@@ -39,8 +41,8 @@ Expression = Annotated[str, BeforeValidator(_expression)]
 Pattern = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
 Patterns = Annotated[tuple[Pattern, ...], OneOrMany]
 Data = dict[str, JsonValue]
-SlotKind = Literal["text", "number", "integer", "duration", "date", "time", "boolean", "choice"]
-Phrase = Literal["failed", "which", "unclear", "invalid", "change", "cancelled", "abandoned"]
+DataVariants = Annotated[list[Data], OneOrMany]
+"""One table, or one for each variant of the text that it goes with."""
 
 
 class Table(Settings):
@@ -49,8 +51,9 @@ class Table(Settings):
 
 
 class SlotSpec(Table):
-    type: SlotKind = "text"
+    type: str = "text"
     values: Annotated[dict[str, Names], BeforeValidator(_with_synonyms)] = {}
+    titles: dict[str, Wording] = {}
     table: ConfigPath | None = None
     encoding: str = "utf-8"
     pattern: Patterns = ()
@@ -87,20 +90,55 @@ class Effects(Table):
     timer: TimerSpec | None = None
     say: Wording | None = None
     speech: Wording | None = None
-    data: Data | None = None
+    data: DataVariants = Field(default_factory=list)
     form: str | None = None
+    hand_over: bool | None = None
     literal: bool = False
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
-        if not (self.say or self.action or self.form or self.data or self.set or self.timer):
+        if not (self.say or self.data or self.acts or self.hand_over is not None):
             raise ValueError("it needs a `say`, an `action` or a `form`")
         return self
+
+    @property
+    def acts(self) -> bool:
+        """Whether it does more than speak."""
+        return bool(self.action or self.form or self.set or self.timer or self.cancel_timers)
+
+    def expressions(self) -> Iterator[tuple[str, str]]:
+        """Each with its key."""
+        yield from ((f"set.{key}", source) for key, source in self.set.items())
+        if self.timer:
+            yield "timer.after", self.timer.after
+
+    def templates(self) -> Iterator[tuple[str, str]]:
+        """Each with its key."""
+        for key, wording in self.wordings().items() if not self.literal else ():
+            for lang, variants in (wording or {}).items():
+                yield from ((key if lang == ANY else f"{key}.{lang}", each) for each in variants)
+        yield from (("data", source) for source in _strings(self.tables()) if not self.literal)
+
+    def wordings(self) -> dict[str, Wording | None]:
+        return {"say": self.say, "speech": self.speech}
+
+    def tables(self) -> list[Data]:
+        return self.data
+
+    def actions(self) -> dict[str, str | None]:
+        return {"action": self.action}
+
+    def payloads(self) -> list[str]:
+        """The intents that its buttons send."""
+        texts = _strings(self.tables())
+        return [text[1:].partition("{")[0].strip() for text in texts if text.startswith("/")]
 
 
 class Rule(Effects):
     intent: Names = ()
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
     pattern: Patterns = ()
+    unless: Patterns = ()
     event: Names = ()
     labels: dict[str, Names] = Field(default_factory=dict)
     slots: Names = ()
@@ -110,6 +148,7 @@ class Rule(Effects):
     name: str | None = None
     title: Wording | None = None
     urgent: bool = False
+    values: Expression | None = None
 
     @model_validator(mode="after")
     def _can_apply(self) -> Self:
@@ -125,10 +164,18 @@ class Rule(Effects):
     def known_as(self) -> str:
         return self.name or next(iter(self.intent + self.event), "")
 
+    def expressions(self) -> Iterator[tuple[str, str]]:
+        yield from super().expressions()
+        own = {"when": self.when, "values": self.values}
+        yield from ((key, source) for key, source in own.items() if source is not None)
+
+    def wordings(self) -> dict[str, Wording | None]:
+        return super().wordings() | {"title": self.title}
+
 
 class FormField(Table):
     ask: Wording
-    data: Data | None = None
+    data: DataVariants = []
     when: Expression | None = None
     optional: bool = False
     check: Expression | None = None
@@ -141,9 +188,43 @@ class Form(Effects):
     confirm: Wording | None = None
     cancelled: Wording | None = None
 
+    def expressions(self) -> Iterator[tuple[str, str]]:
+        yield from super().expressions()
+        for name, field in self.fields.items():
+            own = {f"fields.{name}.when": field.when, f"fields.{name}.check": field.check}
+            yield from ((key, source) for key, source in own.items() if source is not None)
+
+    def wordings(self) -> dict[str, Wording | None]:
+        wordings = super().wordings() | {"confirm": self.confirm, "cancelled": self.cancelled}
+        for name, field in self.fields.items():
+            wordings |= {f"fields.{name}.ask": field.ask, f"fields.{name}.invalid": field.invalid}
+        return wordings
+
+    def tables(self) -> list[Data]:
+        return self.data + [table for field in self.fields.values() for table in field.data]
+
+    def actions(self) -> dict[str, str | None]:
+        validators = {f"fields.{name}.validate": f.validator for name, f in self.fields.items()}
+        return super().actions() | validators
+
 
 class FlowFile(Table):
     rule: list[Rule] = []
     forms: dict[str, Form] = {}
     slots: dict[str, SlotSpec] = {}
-    phrases: dict[Phrase, Wording] = {}
+    phrases: dict[str, Wording] = {}
+    words: dict[str, Patterns] = {}
+
+    def parts(self) -> Iterator[tuple[str, Rule | Form]]:
+        """The rules and forms, each with the name that a message gives it."""
+        for number, rule in enumerate(self.rule, 1):
+            yield f"rule {number}" + (f" ({rule.known_as})" if rule.known_as else ""), rule
+        yield from ((f"forms.{name}", form) for name, form in self.forms.items())
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)

@@ -1,7 +1,6 @@
 """A slot as a flow file declares it: its kind, its values and the words that name it."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -9,16 +8,24 @@ from functools import cached_property
 from pydantic import JsonValue
 
 from dialogue import Token, UserError
-from dialogue_models.data.tables import read_table
+from dialogue.text import normal
 from dialogue_plugins.entities.lookup import Lookup
 from dialogue_plugins.entities.numerals import plain
-from dialogue_plugins.flows.definition.schema import SlotSpec
+from dialogue_plugins.flows.definition.schema import ANY, SlotSpec
+from dialogue_plugins.flows.formats import FORMATS
 
+MEASURES = ("number", "duration", "date", "time")
+CONTACTS = ("phone", "email", "code")
+TYPES = ("text", "integer", "boolean", "choice", *MEASURES, *CONTACTS)
+_HINTED_ROWS = 50
 _USUAL_WORDS = {
     "date": ["date", "day", "日付", "日にち", "日程", "曜日"],
     "time": ["time", "時間", "時刻"],
     "duration": ["length", "長さ"],
     "number": ["number", "人数", "個数"],
+    "phone": ["phone", "number", "電話", "番号"],
+    "email": ["email", "address", "メール", "アドレス"],
+    "code": ["code", "number", "コード", "番号"],
     "name": ["name", "名前"],
 }
 
@@ -29,12 +36,25 @@ class SlotType:
         self.spec = spec
         self.kind = "number" if spec.type == "integer" else spec.type
         entries = list(spec.values.items())
+        entries += [
+            (value, tuple(t[0] for t in each.values())) for value, each in spec.titles.items()
+        ]
+        self.first_rows: list[str] = []
+        """The table's first values, as hints for a recogniser."""
         if spec.table:
+            from dialogue_models.data.tables import read_table
+
             rows = [tuple(filter(None, row.cells)) for row in read_table(spec.table, spec.encoding)]
             if not rows:
                 raise UserError(f"{spec.table}, the table of the slot `{name}`, has no rows.")
             entries += [(row[0], row[1:]) for row in rows]
+            self.first_rows = [row[0] for row in rows[:_HINTED_ROWS]]
         self.lookup = Lookup(entries, split) if entries else None
+        self.is_name = self.kind == "text" and any(
+            word in normal(each)
+            for each in (name, *spec.words)
+            for word in ("name", "名前", "氏名")
+        )
         usual = _USUAL_WORDS.get("name" if "name" in name else self.kind, [])
         self.words = [normal(word) for word in (*spec.words, name.replace("_", " "), *usual)]
 
@@ -43,6 +63,12 @@ class SlotType:
         """Finds a word that points at this slot."""
         words = "|".join(map(re.escape, sorted(self.words, key=len, reverse=True)))
         return re.compile(rf"(?<![a-z])(?:{words})(?![a-z])")
+
+    def title(self, value: JsonValue, lang: str) -> str:
+        """The value as the user is shown it."""
+        if titles := self.spec.titles.get(str(value)):
+            return (titles.get(lang) or titles.get(ANY) or next(iter(titles.values())))[0]
+        return FORMATS[self.kind](value, lang) if self.kind in FORMATS else str(value)
 
     def fitting(self, options: tuple[JsonValue, ...]) -> tuple[JsonValue, ...]:
         """The readings of a value that suit this slot."""
@@ -64,7 +90,3 @@ class SlotType:
             nearest = min(map(hours_outside, options))
             return tuple(option for option in options if hours_outside(option) == nearest)
         return options
-
-
-def normal(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()

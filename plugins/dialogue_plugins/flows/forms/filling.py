@@ -1,136 +1,258 @@
 """Filling a form, one utterance at a time."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from dialogue_plugins.entities.found import Found
-from dialogue_plugins.flows.definition.schema import Phrase, Wording
-from dialogue_plugins.flows.formats import FORMATS
-from dialogue_plugins.flows.forms.answers import Meaning
-from dialogue_plugins.flows.forms.slot_assignment import Heard
+from pydantic import JsonValue
+
+from dialogue import Expectation
+from dialogue_plugins.flows.actions import ActionFailed, OutcomeUnknown, Refused
+from dialogue_plugins.flows.definition.schema import STATE_KEY, Wording
+from dialogue_plugins.flows.forms import completion
+from dialogue_plugins.flows.forms.questions import pending_question
+from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.reply_builder import ReplyBuilder
 from dialogue_plugins.flows.state import OpenForm
 
-_MOST_MISSES = 3
+MOST_MISSES = 3
+PENDING_EVENT = "flows.pending"
+Readings = Mapping[str, list[JsonValue]]
+"""What each slot's value may be: one thing, or two for "at 7"."""
 
 
-async def open_form(scene: ReplyBuilder, name: str, given: dict[str, Any], heard: Heard) -> None:
+async def open_form(reply: ReplyBuilder, name: str, readings: Readings) -> None:
     """Start the form, or go back to it, with the values known so far."""
-    forms = scene.memory.forms
-    waiting = next((each for each in forms if each.name == name), None)
-    forms[:] = [each for each in forms if each is not waiting] + [waiting or OpenForm(name=name)]
-    filling = Filling(scene)
-    known = {name: [Found("given", 0, 0, (value,))] for name, value in given.items()}
-    await filling.take(known | heard)
+    if any(form.name == name for _, form in reply.own.pending):
+        return reply.say_phrase("pending")
+    forms = reply.own.forms
+    fresh = OpenForm(name=name, key=reply.turn.key, opened=reply.turn.now)
+    form = next((each for each in forms if each.name == name), fresh)
+    forms[:] = [each for each in forms if each is not form] + [form]
+    filling = Filling(reply)
+    await filling.take(readings)
     await filling.advance()
 
 
-async def resume_form(scene: ReplyBuilder) -> None:
-    if scene.memory.forms:
-        await Filling(scene).advance()
+def remind(reply: ReplyBuilder, *, aloud: bool) -> None:
+    """Keep waiting for the open form's answer after a reply about something else."""
+    if form := reply.form:
+        form.standing = aloud
+        if aloud:
+            Filling(reply).ask()
+        else:
+            reply.expects = reply.expects or pending_question(reply, form)
+
+
+async def report_late_results(reply: ReplyBuilder) -> None:
+    """Say how actions that overran have ended, and look again soon for those that haven't."""
+    waiting = []
+    for started, form in reply.own.pending:
+        task = completion.running(reply, form)
+        if task and task.done():
+            reply.own.forms.append(form)
+            await Filling(reply).finish(late=True)
+        elif task or reply.turn.now - started < completion.PATIENCE:  # A replica may have it.
+            waiting.append((started, form))
+        else:
+            reply.say_phrase("unknown", "abandoned")
+    reply.own.pending = waiting
+    _look_again(reply)
+
+
+def _look_again(reply: ReplyBuilder) -> None:
+    reply.timers[STATE_KEY] = None
+    for started, _ in reply.own.pending[-1:]:
+        delay = min(max((reply.turn.now - started) / 4, 1), 10)
+        reply.set_timer(delay, PENDING_EVENT, {}, STATE_KEY)
 
 
 class Filling:
     """The form that is open, in this turn."""
 
-    def __init__(self, scene: ReplyBuilder) -> None:
-        self._scene = scene
-        self._open = scene.memory.forms[-1]
-        self._form = scene.book.forms[self._open.name]
-        self._slots = [scene.book.slots[name] for name in self._form.fields]
-        scene.values = self._open.values
+    def __init__(self, reply: ReplyBuilder) -> None:
+        self._reply = reply
+        self._form = form = reply.own.forms[-1]
+        self._spec = reply.flows.forms[form.name]
+        reply.values = form.values
+        if not form.key:  # Sessions of format 1 have none.
+            form.key = f"{reply.turn.session}:{reply.own.at}"
 
-    async def act_on(self, meaning: Meaning) -> None:
-        heard, verdict, named = meaning
-        scene, confirming = self._scene, self._open.asked is None
-        # After "what should I change?", a yes or a no is no answer to the confirmation.
-        deciding = confirming and not self._open.changing
-        misses, self._open.misses = self._open.misses, 0
-        scene.heard = heard
-        if verdict == "cancel":
-            self._say(self._form.cancelled, "cancelled")
-            return await self._close()
-        if named:
-            self._open.values.pop(named, None)
-            return self._ask(named)
-        if heard:
-            before = dict(self._open.values)
-            await self.take(heard)
-            deciding = deciding and before == self._open.values and not self._open.doubts
-        if deciding and verdict == "yes":
-            return await self._finish()
-        if deciding and verdict == "no":
-            self._open.changing = True
-            return scene.say_phrase("change")
-        if not (heard or verdict == "wait" or (confirming and verdict)):
-            self._open.misses = misses + 1
-            if self._open.misses >= _MOST_MISSES:
-                scene.say_phrase("abandoned")
-                return await self._close()
-            scene.say_phrase("unclear")
-        await self.advance()
+    async def answer(self, meaning: Meaning, readings: Readings) -> None:
+        reply, form, act = self._reply, self._form, meaning.act
+        # After "what should I change?", or other talk, a yes is no answer to the confirmation.
+        deciding = form.asked is None and not form.changing and self._question_stands()
+        misses, form.misses, form.digressions = form.misses, 0, 0
+        if act not in ("wait", "repeat"):
+            form.digits = meaning.digits
+        before = dict(form.values)
+        await self.take(readings)
+        deciding = deciding and before == form.values and not form.doubts
+        if act == "cancel":
+            self._say(self._spec.cancelled, "cancelled")
+            reply.outcome = "abandoned"
+            self._close()
+        elif act == "human":
+            self._pass_on("no_person")
+        elif act == "back" or meaning.field:
+            await self._reopen(meaning.field or next(reversed(form.values), None))
+        elif form.digits and act == "inform":
+            expects = pending_question(reply, form)
+            reply.say(reply.phrase("go_on", form.digits))
+            reply.expects = expects
+        elif act == "wait":
+            reply.say_phrase("waiting")
+            remind(reply, aloud=form.asked is None)
+        elif act == "yes" and deciding:
+            await self.finish()
+        elif act == "change" or (act == "no" and deciding):
+            form.asked, form.changing = None, True
+            self.ask()
+        elif act == "no" and form.asked in form.doubts:
+            await self._reopen(form.asked)
+        elif readings or act == "repeat" or (form.asked is None and act in ("yes", "no")):
+            await self.advance()
+        else:
+            await self._miss(misses + 1)
 
-    async def take(self, heard: Heard) -> None:
-        values, doubts = self._open.values, self._open.doubts
-        for slot in self._slots:
-            if founds := heard.get(slot.name):
-                values.pop(slot.name, None)
-                doubts.pop(slot.name, None)
-                options = founds[0].options
-                if slot.spec.many and founds[0].kind != "given":
-                    values[slot.name] = [found.options[0] for found in founds]
-                elif len(options) == 1:
-                    values[slot.name] = options[0]
-                elif len(options) == 2:
-                    doubts[slot.name] = sorted(options, key=str)
+    def _question_stands(self) -> bool:
+        expects = self._reply.turn.expects
+        asked_last = self._reply.spoke_last or (expects and expects.form == self._form.name)
+        return self._form.standing and bool(asked_last)
+
+    async def _miss(self, misses: int) -> None:
+        self._form.misses = misses
+        if misses < MOST_MISSES:
+            self._reply.say_phrase("unclear", "missed")
+            await self.advance()
+        elif self._reply.settings.hand_over:
+            self._reply.hand_over()
+        else:
+            self._reply.say_phrase("abandoned", "abandoned")
+            self._close()
+
+    def _pass_on(self, otherwise: str) -> None:
+        if self._reply.settings.hand_over:
+            return self._reply.hand_over()
+        self._reply.say_phrase(otherwise, "declined")
+        self.ask()
+
+    async def _reopen(self, field: str | None) -> None:
+        if field is None:
+            return await self.advance()
+        self._form.values.pop(field, None)
+        self._form.doubts.pop(field, None)
+        self._form.asked = field
+        self.ask()
+
+    async def take(self, readings: Readings) -> None:
+        values, doubts = self._form.values, self._form.doubts
+        for name in (name for name in self._spec.fields if name in readings):
+            values.pop(name, None)
+            doubts.pop(name, None)
+            if self._form.refused == name:
+                self._form.refused = None
+            if len(readings[name]) == 1:
+                values[name] = readings[name][0]
+            elif len(readings[name]) == 2:
+                doubts[name] = sorted(readings[name], key=str)
         # Every value is checked again, since a new one can spoil an old: a day and its hours.
-        for name in reversed(list(values)):
-            field = self._form.fields[name]
-            fine = values[name] is None or self._scene.holds(field.check, if_unknown=True)
-            if fine and field.validator and name in heard and values[name] is not None:
-                fine = await self._scene.run(field.validator)
-            if not fine:
-                self._say(field.invalid, "invalid")
-                del values[name]
+        for name in reversed(list(values)) if readings else ():
+            field = self._spec.fields[name]
+            try:
+                if values.get(name) is not None and not (
+                    self._reply.holds(field.check, if_unknown=True)
+                    and (
+                        not (field.validator and name in readings)
+                        or await self._reply.run(field.validator)
+                    )
+                ):
+                    raise Refused(name)
+            except Refused as refusal:
+                self._refuse(refusal)
+
+    def _refuse(self, refusal: Refused) -> None:
+        form, name = self._form, refusal.field
+        if name not in self._spec.fields:
+            raise ActionFailed(f"an action refused `{name}`, which is no field of `{form.name}`")
+        if refusal.say:
+            self._reply.say(refusal.say)
+        else:
+            self._say(self._spec.fields[name].invalid, "invalid")
+        form.values.pop(name, None)
+        if refusal.alternatives:
+            form.doubts[name], form.refused = refusal.alternatives, name
 
     async def advance(self) -> None:
         """Ask for what is missing, or else confirm or finish."""
-        scene = self._scene
-        scene.memory.last = self._open.name
-        for name, options in self._open.doubts.items():
-            self._open.asked = name
-            say = FORMATS.get(scene.book.slots[name].kind, lambda value, lang: str(value))
-            first, second = (say(option, scene.turn.lang) for option in options)
-            return scene.say_phrase("which", first=first, second=second)
-        known = scene.slots()
-        for name, field in self._form.fields.items():
-            if name not in self._open.values and known[name] is None and scene.holds(field.when):
-                return self._ask(name)
-        self._open.asked, self._open.changing = None, False
-        if not self._form.confirm:
-            return await self._finish()
-        scene.say(self._form.confirm, literal=self._form.literal)
+        reply, form = self._reply, self._form
+        known = reply.slots()
+        missing = (
+            name
+            for name, field in self._spec.fields.items()
+            if name not in form.values and known[name] is None and reply.holds(field.when)
+        )
+        form.asked, form.changing = next(iter(form.doubts), None) or next(missing, None), False
+        if form.asked or self._spec.confirm:
+            return self.ask()
+        await self.finish()
 
-    def _say(self, own: Wording | None, usual: Phrase) -> None:
-        if own:
-            self._scene.say(own, literal=self._form.literal)
+    def ask(self) -> None:
+        reply, form = self._reply, self._form
+        expects: Expectation = pending_question(reply, form)
+        reply.ask(expects)
+        form.standing = True
+        if not reply.in_passing:
+            reply.own.last = form.name
+        if form.asked and form.asked not in form.doubts:
+            reply.send(self._spec.fields[form.asked].data, literal=self._spec.literal)
+
+    def _say(self, own: Wording | None, usual: str) -> None:
+        reply = self._reply
+        reply.say(reply.render(own, literal=self._spec.literal) if own else reply.phrase(usual))
+
+    async def finish(self, *, late: bool = False) -> None:
+        reply, form, spec = self._reply, self._form, self._spec
+        state = dict(reply.state)
+        reply.remember(form.values)
+        try:
+            result: Any = spec.action and await completion.run_once(reply, form, spec.action)
+        except (Refused, completion.Overran, ActionFailed) as error:
+            reply.state = state
+            return self._not_finished(error, late=late)
+        reply.perform(spec, result)
+        reply.outcome = "completed"
+        reply.own.topic, reply.own.topic_of = dict(form.values), form.name
+        self._close(resume=not spec.form)
+        if spec.form:
+            await open_form(reply, spec.form, {name: [v] for name, v in form.values.items()})
+
+    def _not_finished(self, error: Exception, *, late: bool) -> None:
+        reply, form = self._reply, self._form
+        if isinstance(error, Refused):
+            self._refuse(error)
+            form.asked, reply.in_passing = error.field, False
+            return self.ask()
+        if isinstance(error, completion.Overran):
+            reply.own.pending.append((reply.turn.now, form))
+            reply.errors.append(f"action {self._spec.action} is still running")
+            reply.say_phrase("pending")
+            _look_again(reply)
+        elif isinstance(error, OutcomeUnknown):
+            reply.errors.append(str(error))
+            reply.say_phrase("unknown", "abandoned")
+        elif late and form not in reply.completed:
+            reply.errors.append(str(error))
+            reply.say_phrase("failed")
+            if self._spec.confirm:
+                reply.in_passing = False
+                return self.ask()
         else:
-            self._scene.say_phrase(usual)
+            raise error
+        self._close()
 
-    def _ask(self, name: str) -> None:
-        field = self._form.fields[name]
-        self._open.asked = name
-        self._scene.say(field.ask, literal=self._form.literal)
-        self._scene.data = field.data or self._scene.data
-
-    async def _finish(self) -> None:
-        scene = self._scene
-        scene.remember(self._open.values)
-        await scene.perform(self._form)
-        if not self._form.form:
-            return await self._close()
-        scene.memory.forms.pop()
-        await open_form(scene, self._form.form, self._open.values, {})
-
-    async def _close(self) -> None:
-        self._scene.memory.last = self._scene.memory.forms.pop().name
-        await resume_form(self._scene)
+    def _close(self, *, resume: bool = True) -> None:
+        own = self._reply.own
+        own.forms = [form for form in own.forms if form is not self._form]
+        own.last, own.closed = self._form.name, self._reply.turn.now
+        if resume:
+            remind(self._reply, aloud=True)

@@ -1,0 +1,195 @@
+"""A turn as flows sees it: the state, the time, and what templates can read. It changes nothing."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from jinja2 import UndefinedError
+from pydantic import ValidationError
+
+from dialogue import Label, Timer, Turn, fold
+from dialogue_plugins.flows.definition.flow_set import FlowSet
+from dialogue_plugins.flows.definition.schema import ANY, STATE_KEY, Wording
+from dialogue_plugins.flows.state import FlowState, OpenForm
+from dialogue_plugins.flows.templates import State, Titled
+
+EXCERPT = 40
+
+
+class TurnContext:
+    def __init__(self, flows: FlowSet, turn: Turn) -> None:
+        self.flows = flows
+        self.settings = flows.settings
+        self.turn = turn
+        self.state: dict[str, Any] = dict(turn.state)
+        """The session's state, less the plugin's own."""
+        self.own = self._recall()
+        self.spoke_last = self._spoke_last()
+        self.previous = self.own.last if self.spoke_last else None
+        """The rule or form that the user is answering, if one is."""
+        self.now = datetime.fromtimestamp(turn.now, self._zone())
+        self.values: dict[str, Any] = {}
+        """The slot values of the rule or form that is speaking."""
+        self.result: Any = None
+        self.timers: dict[str, Timer | None] = {}
+        """Timers that this turn sets, or with None cancels."""
+
+    @property
+    def form(self) -> OpenForm | None:
+        return self.own.forms[-1] if self.own.forms else None
+
+    @property
+    def label(self) -> str | None:
+        return self.turn.label(self.settings.task)
+
+    @property
+    def local_now(self) -> datetime:
+        return self.now if self.now.tzinfo else self.now.astimezone()
+
+    @cached_property
+    def words(self) -> str:
+        """The folded text."""
+        return fold(self.turn.text).text
+
+    def has(self, kind: str) -> bool:
+        """Whether the text has one of these words of words.toml."""
+        return bool(self.flows.words[kind].search(self.words))
+
+    def suppose(self, intent: str) -> None:
+        """Take the utterance to have this intent."""
+        task, understanding = self.settings.task, self.turn.understanding
+        label = Label(name=intent, confidence=1)
+        sure = {
+            "in_scope": True,
+            "labels": understanding.labels | {task: label},
+            "ranking": understanding.ranking | {task: [label]},
+            "candidates": [],
+        }
+        understanding = understanding.model_copy(update=sure)
+        self.turn = self.turn.model_copy(update={"understanding": understanding})
+
+    def _recall(self) -> FlowState:
+        try:
+            own = FlowState.model_validate(self.state.pop(STATE_KEY, {}))
+        except ValidationError:
+            return FlowState()
+        silence = 0 if own.at is None else self.turn.now - own.at
+        if max(silence, self.turn.idle) > self.settings.idle_timeout:
+            for key in self.settings.forget:
+                self.state.pop(key, None)
+        if silence > self.settings.idle_timeout:
+            asked = own.forms or own.undecided or self.flows.asks_yes_or_no(own.last)
+            kept = {"replies", "said", "heard", "closed", "pending", "late", "handed_over", "zone"}
+            own = FlowState(
+                lapsed=bool(asked or own.lapsed), **{key: getattr(own, key) for key in kept}
+            )
+        # The flow files may have been edited since the form was opened.
+        own.forms = [each for each in own.forms if self._is_defined(each)]
+        own.pending = [each for each in own.pending if self._is_defined(each[1])]
+        return own
+
+    def _is_defined(self, open_form: OpenForm) -> bool:
+        form = self.flows.forms.get(open_form.name)
+        named = {*open_form.values, *open_form.doubts, open_form.asked}
+        return form is not None and named <= {*form.fields, None}
+
+    def _spoke_last(self) -> bool:
+        """Timers don't count, since they may have rung unheard."""
+        said, heard = self.own.said, self.own.heard
+        for exchange in reversed(self.turn.history):
+            # A reviser may have changed the reply, and barge-in may have cut it short.
+            if said.startswith(exchange.bot[:EXCERPT]) or (heard and exchange.user.endswith(heard)):
+                return True
+            if exchange.user:
+                return False
+        return True
+
+    def _zone(self) -> ZoneInfo | None:
+        if self.settings.timezone:
+            return self.settings.timezone
+        for name in self.turn.metadata.get("timezone"), self.own.zone:
+            with suppress(KeyError, ValueError, OSError):
+                if isinstance(name, str):
+                    zone, self.own.zone = ZoneInfo(name), name
+                    return zone
+        return None
+
+    def slots(self) -> dict[str, Any]:
+        kept = {name: self.state[name] for name in self.flows.remembered if name in self.state}
+        return self.flows.defaults | kept | self.values
+
+    def variables(self) -> dict[str, Any]:
+        turn, slots = self.turn, self.slots()
+        labels = {task: label.name for task, label in turn.understanding.labels.items()}
+        best = turn.understanding.labels.get(self.settings.task)
+        pending = {timer.name: timer for timer in turn.timers} | self.timers
+        timers = [
+            {
+                "name": timer.name,
+                "event": timer.event.name,
+                "data": timer.event.data,
+                "remaining": max(round(timer.due - turn.now), 0),
+            }
+            for timer in sorted(filter(None, pending.values()), key=lambda timer: timer.due)
+            if timer.name != STATE_KEY
+        ]
+        return slots | {
+            "slots": State(slots),
+            "state": State(self.state),
+            "result": self.result,
+            "text": turn.text,
+            "lang": turn.lang,
+            "label": best and best.name,
+            "confidence": best.confidence if best else 0,
+            "in_scope": turn.understanding.in_scope,
+            "labels": State(labels),
+            "metadata": State(turn.metadata),
+            "event": State(turn.event.data if turn.event else {}),
+            "now": self.local_now,
+            "today": self.now.date().isoformat(),
+            "timers": timers,
+            "form": self.form and self.form.name,
+            "handed_over": self.own.handed_over,
+        }
+
+    def evaluate(self, expression: str) -> Any:
+        return self.flows.templates.evaluate(expression, self.variables())
+
+    def holds(self, expression: str | None, *, if_unknown: bool = False) -> bool:
+        """Whether it is true. `people > 4` is unknown while there is no `people`."""
+        try:
+            return expression is None or bool(self.evaluate(expression))
+        except UndefinedError:
+            return if_unknown
+        except TypeError:
+            used = self.flows.templates.variables(expression or "", expression=True)
+            if "slots" in used or any(self.variables()[name] is None for name in used):
+                return if_unknown
+            raise
+
+    def render(self, wording: Wording, *, literal: bool = False, **extra: Any) -> str:
+        variants = wording.get(self.turn.lang) or wording.get(ANY) or next(iter(wording.values()))
+        source = variants[self.own.replies % len(variants)]
+        if literal:
+            return source
+        return self.flows.templates.render(source, lambda: self._to_print() | extra).strip()
+
+    def phrase(self, name: str, *options: str) -> str:
+        first, second = (*options, "", "")[:2]
+        return self.render(self.flows.phrases[name], first=first, second=second, options=options)
+
+    def _to_print(self) -> dict[str, Any]:
+        variables = self.variables()
+        for name, spec in self.flows.declared.items():
+            if spec.titles:
+                variables[name] = self._titled(name, variables[name])
+        return variables
+
+    def _titled(self, name: str, value: Any) -> Any:
+        if not isinstance(value, str):
+            return [self._titled(name, each) for each in value] if type(value) is list else value
+        titled = Titled(value)
+        titled.shown = self.flows.slots[name].title(value, self.turn.lang)
+        return titled

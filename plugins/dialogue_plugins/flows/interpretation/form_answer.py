@@ -1,0 +1,290 @@
+"""What an utterance means to the open form: values, a yes or no, a field to change, or nothing."""
+
+from pydantic import JsonValue
+
+from dialogue import fold
+from dialogue_plugins.entities.contacts import phone_state
+from dialogue_plugins.entities.found import Found
+from dialogue_plugins.entities.lookup import find_patterns
+from dialogue_plugins.entities.spans import read_span
+from dialogue_plugins.entities.times import in_period
+from dialogue_plugins.flows.definition.slot_types import MEASURES, SlotType
+from dialogue_plugins.flows.forms.questions import field_question, pending_question
+from dialogue_plugins.flows.interpretation import parsing, picks
+from dialogue_plugins.flows.interpretation.meaning import Meaning
+from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
+from dialogue_plugins.flows.interpretation.utterance import Utterance
+from dialogue_plugins.flows.rules import Match
+from dialogue_plugins.flows.state import OpenForm
+
+Answer = tuple[Meaning, SlotValues]
+
+_ABOUT_THE_QUESTION = ("yes", "no", "wait", "repeat", "back")
+_MOST_DIGITS = 24
+
+
+class FormAnswer:
+    def __init__(self, utterance: Utterance, form: OpenForm) -> None:
+        self._utterance, self._form = utterance, form
+        self._context = context = utterance.context
+        self._fields = context.flows.forms[form.name].fields
+        self._slots = [context.flows.slots[name] for name in self._fields]
+        self._asked = context.flows.slots[form.asked] if form.asked else None
+        self._expects = pending_question(context, form)
+        self.question = self._expects.question
+
+    def of_payload(self, values: SlotValues, rival: Match | None) -> Answer | None:
+        act = self._utterance.act_of_intent
+        values = {name: founds for name, founds in values.items() if name in self._fields}
+        if answer := self._of_intent() or (act and not values and self._of_act(act)):
+            return answer
+        return None if rival and self._utterance.is_request else self._answer("inform", values)
+
+    def plain(self) -> Answer | None:
+        """An answer that is too plain to need the reader or to heed the classifier."""
+        utterance, slot = self._utterance, self._asked
+        if slot and (picked := self._picked(slot)):
+            return self._giving(slot, picked[0])
+        if utterance.plain_act:
+            return self._of_act(utterance.plain_act)
+        if not slot or slot.kind == "text" or self._form.digits or len(utterance.text) > 60:
+            return None
+        founds = covered = parsing.listed(utterance, slot, expected=True)
+        if not founds and slot.kind in MEASURES:
+            covered = [found for found in utterance.scanned if found.kind in (slot.kind, "number")]
+            founds = covered and [parsing.parse(utterance, slot, *covered[0][1:3])]
+        if len(founds) != 1 or not founds[0].options:
+            return None
+        if not self._context.flows.words.only("picking", utterance.beside(covered[:1])):
+            return None
+        others = (each for each in self._slots if each is not slot and each.spec.words)
+        if any(other.named.search(self._context.words) for other in others):
+            return None
+        return self._answer("inform", {slot.name: founds})
+
+    def read(self, rival: Match | None, *, by_pattern: bool) -> Answer | None:
+        """None for a digression to the `rival` rule."""
+        utterance, context = self._utterance, self._context
+        act = utterance.act(self.question)
+        requested = bool(rival) and (by_pattern or utterance.is_request)
+        informs = utterance.read(self.question).acts["inform"] if utterance.readable else 0.5
+        values: SlotValues = {}
+        if act in ("inform", "yes", "no", "change") or informs >= 0.3:
+            if answer := self._in_pieces():
+                return answer
+            values = self._values()
+        elif act in ("other", "unknown") and not requested:
+            values = self._listed_answer()
+        if self._only_mentions(values) and not requested:
+            values = self._insisted_text(act) or values
+        usable = {name: founds for name, founds in values.items() if founds[0].options}
+
+        if usable and not (requested and self._gives_way(usable, informs, by_pattern=by_pattern)):
+            return self._answer("yes" if self._agrees(act, values) else "inform", values)
+        if not usable and not by_pattern and (answer := self._of_intent()):
+            return answer
+        if act == "cancel":
+            # "Cancel the timer" ends a timer form, but is a digression from a booking.
+            ours = self._form.name.lower() in f"{context.words} {context.label}"
+            return None if requested and not ours else self._of_act(act)
+        if act in _ABOUT_THE_QUESTION and not (requested and self._is_doubtful(act)):
+            if act == "yes" and (values or self._names_another_moment()):
+                return self._answer("change", values)
+            if not (act == "no" and values):
+                return self._of_act(act)
+        field = self._field_to_change(act, values) if act in ("change", "no", "inform") else None
+        if field and (act == "change" or not requested):
+            return Meaning(act="change", for_form=True, field=field), {}
+        if not requested and (text := self._insisted_text(act)):
+            return self._answer("inform", text)
+        if rival and (requested or act in ("question", "other", "human")):
+            return None
+        return self._of_act(utterance.act_of_intent if utterance.act_of_intent == "cancel" else act)
+
+    def _answer(self, act: str, values: SlotValues) -> Answer:
+        asked = self._form.asked or ""
+        if (doubts := self._form.doubts.get(asked)) and len(values.get(asked, ())) == 1:
+            # 10時半で takes the 10:30 that was offered, and not 22:30.
+            found = values[asked][0]
+            offered = tuple(option for option in found.options if option in doubts)
+            values[asked] = [found._replace(options=offered or found.options)]
+        return Meaning(act=act, for_form=True), values
+
+    def _giving(self, slot: SlotType, value: JsonValue) -> Answer:
+        if value is None:
+            return Meaning(act="inform", for_form=True, implied={slot.name: None}), {}
+        found = Found(slot.kind, 0, len(self._utterance.text), (value,))
+        return self._answer("inform", {slot.name: [found]})
+
+    def _of_act(self, act: str) -> Answer:
+        """A yes or a no may be the value of the slot that was asked for."""
+        slot, settings = self._asked, self._context.settings
+        doubts = self._form.doubts.get(slot.name, []) if slot else []
+        if slot and act in ("yes", "no") and not doubts:
+            for intent in settings.yes_intents if act == "yes" else settings.no_intents:
+                if intent in slot.spec.intents:
+                    return self._giving(slot, slot.spec.intents[intent])
+            if slot.kind == "boolean":
+                return self._giving(slot, act == "yes")
+        if slot and act == "yes" and len(doubts) == 1:
+            return self._giving(slot, doubts[0])
+        if slot and act in ("no", "unknown") and self._fields[slot.name].optional:
+            return self._giving(slot, None)
+        return self._answer(act, {})
+
+    def _of_intent(self) -> Answer | None:
+        """The value that the slot's `intents` give. For a yes or a no, the reader decides."""
+        slot, label = self._asked, self._context.label or ""
+        if slot and label in slot.spec.intents and self._utterance.intent_is_sure:
+            return self._giving(slot, slot.spec.intents[label])
+        return None
+
+    def _picked(self, slot: SlotType) -> list[JsonValue]:
+        """The option that was picked by its title, its place, or "in the evening"."""
+        utterance, doubts = self._utterance, self._form.doubts.get(slot.name)
+        if not doubts:
+            return []
+        titles = [[option.title] for option in self._expects.options]
+        place = picks.by_title(utterance, titles, exact=True)
+        if place is None:
+            place = picks.by_place(utterance, len(doubts), numbers=slot.kind not in MEASURES)
+        if place is not None:
+            return [doubts[place]]
+        if slot.kind == "time" and len(doubts) > 1 and not self._context.has("negation"):
+            meant = in_period(tuple(doubts), utterance.text)
+            if len(meant) == 1 and not any(found.options for found in utterance.scanned):
+                return list(meant)
+        return []
+
+    def _values(self) -> SlotValues:
+        utterance, form, slot = self._utterance, self._form, self._asked
+
+        def question_for(name: str) -> str:
+            self._context.values = form.values
+            return field_question(self._context, form.name, name)
+
+        view = FormView(self.question, slot, form.values, question_for)
+        values = slot_values(utterance, self._slots, view)
+        if slot and not utterance.readable and slot.name not in values and slot.kind in MEASURES:
+            found = parsing.parse(utterance, slot, 0, len(utterance.text))
+            values = values or ({slot.name: [found]} if found.options else {})
+        return values
+
+    def _only_mentions(self, values: SlotValues) -> bool:
+        """Whether other fields' values are only part of a remark: "2 pillows on Sunday"."""
+        if not values or self._form.asked in values or self._context.has("correction"):
+            return False
+        rest = self._utterance.beside(found for founds in values.values() for found in founds)
+        return (
+            len(self._context.flows.words["picking"].sub("", rest)) > len(self._context.words) / 3
+        )
+
+    def _listed_answer(self) -> SlotValues:
+        """The reader can't know that an odd word is one of a choice's values."""
+        if not (slot := self._asked) or slot.kind in MEASURES or self._context.has("negation"):
+            return {}
+        listed = parsing.listed(self._utterance, slot, expected=True)
+        return {slot.name: listed} if len(listed) == 1 else {}
+
+    def _in_pieces(self) -> Answer | None:
+        """A phone number or code, joined to what earlier turns gave of it."""
+        utterance, slot, text = self._utterance, self._asked, self._utterance.text
+        if not slot or not (slot.kind in ("phone", "code") or slot.spec.pattern):
+            return None
+        kind = "phone" if slot.kind == "phone" else "code"
+        spans = utterance.read(self.question).spans if utterance.readable else []
+        given = [s for s in spans if s.role == "given" and (s.answers or s.kind == "digits")]
+        if (spans and not given) or (parsing.listed(utterance, slot, expected=True)):
+            return None
+        start, end = (given[0].start, given[-1].end) if given else (0, len(text))
+        found = read_span(text, start, end, kind, self._context.now)
+        piece = str(found.options[0]) if found.options else ""
+        if not any(character.isdigit() for character in self._form.digits + piece) or not piece:
+            return None
+        for digits in dict.fromkeys([self._form.digits + piece, piece]):  # They may start again.
+            if value := self._whole_number(slot, digits):
+                others = {name: f for name, f in self._values().items() if name != slot.name}
+                others = {
+                    n: f for n, f in others.items() if not f[0].overlaps(found.start, found.end)
+                }
+                return self._answer(
+                    "inform", others | {slot.name: [found._replace(options=(value,))]}
+                )
+        digits = piece if self._context.has("correction") else self._form.digits + piece
+        if slot.kind == "text":
+            return None
+        if len(digits) > _MOST_DIGITS or (kind == "phone" and self._phone(digits) == "invalid"):
+            return self._answer("other", {})
+        return Meaning(act="inform", for_form=True, digits=digits), {}
+
+    def _phone(self, digits: str) -> str:
+        return phone_state(digits, self._context.turn.lang, str(self._context.now.tzinfo))
+
+    def _whole_number(self, slot: SlotType, digits: str) -> JsonValue:
+        if slot.spec.pattern:
+            founds = find_patterns(slot.spec.pattern, fold(digits, punctuation=True), digits)
+            return next((found.options[0] for found in founds), None)
+        if slot.kind == "phone":
+            return digits if self._phone(digits) == "complete" else None
+        # A code with no pattern has no known length, so only the words can show that more is due.
+        unfinished = self._utterance.readable and self._utterance.read(self.question).finished < 0.1
+        return None if unfinished else digits
+
+    def _gives_way(self, values: SlotValues, informs: float, *, by_pattern: bool) -> bool:
+        """Whether a request that a rule would answer outweighs what reads as values."""
+        slots, founds = self._context.flows.slots, [f for each in values.values() for f in each]
+        if by_pattern and all(slots[name].kind == "text" for name in values):
+            framed = any(slots[name].is_name for name in values) and self._utterance.beside(founds)
+            return not framed
+        return informs < 0.8
+
+    def _is_doubtful(self, act: str) -> bool:
+        reading = self._utterance.read(self.question) if self._utterance.readable else None
+        return act != "repeat" and not (reading and reading.confidence >= 0.8)
+
+    def _agrees(self, act: str, values: SlotValues) -> bool:
+        """Whether it is a yes that only repeats the form's values, as "yes, 3 people" may be."""
+        held, context = self._form.values, self._context
+        doubting = context.has("correction") or context.has("hesitation")
+        opening = context.flows.words["yes"].match(context.words)
+        return (
+            self._asked is None
+            and (act == "yes" or (bool(opening) and not doubting))
+            and all(founds[0].options == (held.get(name),) for name, founds in values.items())
+        )
+
+    def _names_another_moment(self) -> bool:
+        """Whether a yes also has a day or time that isn't the form's, which the reader missed."""
+        held = self._form.values
+        return self._asked is None and any(
+            found.kind == slot.kind and found.options and held[slot.name] not in found.options
+            for slot in self._slots
+            if slot.kind in ("date", "time") and slot.name in held
+            for found in self._utterance.scanned
+            if not any(value in found.options for value in held.values())
+        )
+
+    def _field_to_change(self, act: str, values: SlotValues) -> str | None:
+        """The field that was named, or whose value was turned down with no other given."""
+        form, words = self._form, self._context.words
+        named = [name for name in values if name in form.values]
+        if not named and (act == "change" or form.changing or (act == "no" and not form.asked)):
+            found = {slot.name: slot.named.search(words) for slot in self._slots}
+            longest = max((len(match[0]) for match in found.values() if match), default=0)
+            named = [name for name, match in found.items() if match and len(match[0]) == longest]
+        return named[0] if len(named) == 1 else None
+
+    def _insisted_text(self, act: str) -> SlotValues:
+        """All of the utterance, for a text field in which the reader found no answer."""
+        utterance, slot, history = self._utterance, self._asked, self._context.turn.history
+        if not slot or slot.kind != "text" or not self._context.words or act == "question":
+            return {}
+        repeated = self._form.misses and [each.user for each in history[-1:]] == [utterance.text]
+        # The reader finds a place or a product more surely than it does a free-form remark.
+        free_form = self._form.misses or self._fields[slot.name].optional
+        likely = not utterance.readable or (free_form and not slot.is_name)
+        if not (repeated or (act == "inform" and likely)):
+            return {}
+        start, end = fold(utterance.text).span(0, len(self._context.words))
+        listed = parsing.listed(utterance, slot, expected=True)
+        return {slot.name: parsing.as_text(utterance, slot, start, end, listed)}

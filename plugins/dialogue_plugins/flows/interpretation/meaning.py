@@ -1,0 +1,24 @@
+"""What `refine` works out and hands to `respond`, beside the understanding's slots."""
+
+from pydantic import BaseModel, Field
+
+from dialogue_plugins.flows.state import Values
+
+
+class Meaning(BaseModel, defer_build=True):
+    act: str | None = None
+    """One of the reader's acts: what the utterance does to the bot's question or a request."""
+    for_form: bool = False
+    """It is said to the open form, and is no digression."""
+    field: str | None = None
+    """The field that the user wants to change, as in "the time is wrong"."""
+    digits: str = ""
+    """All that has been said of a number that isn't complete."""
+    pick: int | None = None
+    """Which of the offered intents the user took."""
+    follow_up: bool = False
+    """It repeats the previous request with another value."""
+    implied: Values = Field(default_factory=dict)
+    """Values that aren't in the text, such as what "it" stands for."""
+    payload: bool = False
+    """It came from a button."""

@@ -1,0 +1,109 @@
+"""Values that an utterance takes from earlier turns: "and the day after?", "remove it"."""
+
+from datetime import datetime, time
+
+from dialogue import Turn, Understanding
+from dialogue_plugins.flows.context import TurnContext
+from dialogue_plugins.flows.definition.schema import Rule
+from dialogue_plugins.flows.forms.questions import field_question
+from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
+from dialogue_plugins.flows.interpretation.utterance import Utterance
+from dialogue_plugins.flows.state import Values
+
+_LOOK_BACK = 4
+_LONGEST_EARLIER = 200
+
+
+def moment_in_question(context: TurnContext) -> datetime | None:
+    """The day and time of the open form or the topic."""
+    slots, values = context.flows.slots, context.form.values if context.form else context.own.topic
+    by_kind = {slots[n].kind: v for n, v in values.items() if n in slots and isinstance(v, str)}
+    if not by_kind.keys() & {"date", "time"}:
+        return context.now if context.previous and not context.form else None
+    try:
+        day = datetime.fromisoformat(by_kind["date"]) if "date" in by_kind else context.now
+        clock = time.fromisoformat(by_kind["time"]) if "time" in by_kind else context.now.time()
+    except ValueError:  # An event or an action can put anything in a slot.
+        return None
+    return datetime.combine(day, clock, context.now.tzinfo)
+
+
+def follow_up(utterance: Utterance) -> SlotValues:
+    """The new values, if the utterance only asks the previous request again with them."""
+    context = utterance.context
+    flows = context.flows
+    rules = flows.named.get(context.previous or "", []) if context.previous else []
+    rules = [rule for rule in rules if not (rule.form or rule.event or rule.urgent or rule.after)]
+    if not rules or len(context.words) > 60:
+        return {}
+    wanted = list(dict.fromkeys(slot for rule in rules for slot in flows.wanted(rule)))
+    values = {n: f for n, f in slot_values(utterance, wanted).items() if f[0].options}
+    rest = utterance.beside(found for founds in values.values() for found in founds)
+    # A bare value may be a slip or a correction, which mustn't run an action a second time.
+    marked = rest or utterance.is_question or not any(rule.acts for rule in rules)
+    return values if marked and flows.words.only("follow_up", rest) else {}
+
+
+def from_topic(utterance: Utterance, rule: Rule, values: SlotValues) -> Values:
+    """What the rule lacks, where the utterance points back at the latest values."""
+    context = utterance.context
+    flows, own = context.flows, context.own
+    if not own.topic:
+        return {}
+    form = flows.forms[rule.form] if rule.form else None
+    pronoun = flows.words["pronoun"]
+    if form and form.confirm and rule.form == own.topic_of and context.has("amendment"):
+        kinds = None
+    elif context.has("pronoun") or (
+        utterance.is_question
+        and rule.known_as != own.topic_of
+        and not (form or rule.set or rule.timer)
+    ):
+        kinds = ("text", "choice")
+    else:
+        return {}
+    for name, founds in list(values.items()):  # A tagger may take "it" for the item.
+        if pronoun.fullmatch(f"- {founds[0].options[0] if founds[0].options else ''}".lower(), 2):
+            del values[name]
+    return {
+        slot.name: own.topic[slot.name]
+        for slot in flows.wanted(rule)
+        if slot.name in own.topic
+        and slot.name not in values
+        and (kinds is None or (slot.kind in kinds and not (form and slot.is_name)))
+    }
+
+
+def said_earlier(context: TurnContext, name: str, known: set[str]) -> Values:
+    """The form's missing values, where recent turns gave them and its confirmation shows them."""
+    flows, turn, form = context.flows, context.turn, context.flows.forms[name]
+    sources = [source for variants in (form.confirm or {}).values() for source in variants]
+    shown = set().union(
+        *(flows.templates.variables(source) for source in sources if not form.literal)
+    )
+    missing = [flows.slots[field] for field in form.fields if field in shown - known]
+    since = max(context.own.closed, turn.now - context.settings.idle_timeout)
+    found: Values = {}
+    for exchange in reversed(turn.history[-_LOOK_BACK:]) if not context.form else ():
+        if not missing or exchange.at <= since:
+            break
+        if not 0 < len(exchange.user) <= _LONGEST_EARLIER:
+            continue
+        then = Turn(
+            text=exchange.user,
+            lang=turn.lang,
+            now=exchange.at,
+            understanding=Understanding(),
+            state=turn.state,
+            metadata=turn.metadata,
+        )
+        earlier = Utterance(TurnContext(flows, then))
+        if not earlier.readable or earlier.act("") != "inform":
+            continue
+        view = FormView("", None, {}, lambda field: field_question(context, name, field))
+        for field, founds in slot_values(earlier, missing, view).items():
+            if len(founds) == 1 and len(founds[0].options) == 1:
+                value = founds[0].options[0]
+                found[field] = [value] if flows.slots[field].spec.many else value
+        missing = [slot for slot in missing if slot.name not in found]
+    return found

@@ -1,0 +1,113 @@
+"""One utterance, with what the reader and the value parsers make of it, on demand."""
+
+import functools
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dialogue import fold
+from dialogue.text import Folded
+from dialogue_plugins.entities.found import Found
+from dialogue_plugins.entities.scan import scan
+from dialogue_plugins.flows.context import TurnContext
+
+if TYPE_CHECKING:
+    from dialogue_models.reader.model import Reader, Reading
+
+_READ_LANGUAGES = ("ja", "en")
+_PLAIN_ACTS = ("yes", "no", "cancel", "repeat", "back")
+_SURE_INTENT = 0.7
+_LEAST = {"yes": 0.7, "cancel": 0.6, "human": 0.6}
+"""What the reader's confidence must be in an act that can't be taken back."""
+
+
+@functools.cache
+def _reader() -> "Reader":
+    from dialogue_models.reader.model import load_reader
+
+    return load_reader()
+
+
+def reader_is_loaded() -> bool:
+    return bool(_reader.cache_info().currsize)
+
+
+class Utterance:
+    def __init__(self, context: TurnContext, earlier: datetime | None = None) -> None:
+        """`earlier` is what "the day after" counts from."""
+        self.context = context
+        self.text = context.turn.text
+        self.earlier = earlier
+        self.readable = context.turn.lang.partition("-")[0] in _READ_LANGUAGES
+        self._readings: dict[str, Reading] = {}
+
+    def read(self, question: str = "") -> "Reading":
+        if question not in self._readings:
+            self._readings[question] = _reader().read(question, self.text)
+        return self._readings[question]
+
+    @cached_property
+    def folded(self) -> Folded:
+        return fold(self.text, punctuation=True)
+
+    @cached_property
+    def scanned(self) -> list[Found]:
+        return scan(self.folded, self.context.now, self.earlier)
+
+    def beside(self, founds: Iterable[Found]) -> str:
+        """The folded text without these values."""
+        rest = list(self.text)
+        for found in founds:
+            rest[found.start : found.end] = " " * (found.end - found.start)
+        return fold("".join(rest)).text
+
+    @property
+    def is_question(self) -> bool:
+        return self.text.rstrip().endswith(("?", "？")) or self.context.has("question")
+
+    @property
+    def intent_is_sure(self) -> bool:
+        context = self.context
+        best = context.turn.understanding.labels.get(context.settings.task)
+        return bool(context.label and best and best.confidence >= _SURE_INTENT)
+
+    @property
+    def is_request(self) -> bool:
+        """Whether the classifier is sure of an intent that isn't an answer to a question."""
+        steering = self.context.settings.steering_intents
+        return self.intent_is_sure and self.context.label not in steering
+
+    @cached_property
+    def plain_act(self) -> str | None:
+        """The act of an utterance that is nothing but "yes", "cancel" or the like."""
+        context = self.context
+        for act in _PLAIN_ACTS if len(context.words) < 60 else ():
+            if context.flows.words[act].fullmatch(context.words):
+                return act
+        return next((act for act in ("yes", "no") if self.text == context.phrase(act)), None)
+
+    @property
+    def act_of_intent(self) -> str | None:
+        settings, label = self.context.settings, self.context.label
+        intents = {
+            "cancel": settings.cancel_intents,
+            "yes": settings.yes_intents,
+            "no": settings.no_intents,
+        }
+        return next((act for act in intents if self.intent_is_sure and label in intents[act]), None)
+
+    def act(self, question: str) -> str:
+        """What the utterance does, as an answer to this question. "other" if that's unsure."""
+        if self.plain_act:
+            return self.plain_act
+        if not self.readable:
+            return self.act_of_intent or ("question" if self.is_question else "inform")
+        reading = self.read(question)
+        # The classifier never saw the question, so it can only second the reader.
+        seconded = self.act_of_intent
+        if "yes" in (seconded, reading.act) and self.context.has("hesitation"):
+            return "wait"
+        if seconded and reading.acts[seconded] >= 0.4:  # type: ignore[index]
+            return seconded
+        return reading.act if reading.confidence >= _LEAST.get(reading.act, 0.35) else "other"

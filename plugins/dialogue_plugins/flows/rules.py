@@ -1,0 +1,41 @@
+"""Which rules an utterance or event could call on, and which of them applies."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from dialogue_plugins.flows.context import TurnContext
+from dialogue_plugins.flows.definition.schema import Rule
+
+
+class Match(NamedTuple):
+    rule: Rule
+    values: dict[str, Any]
+
+
+def patterned(context: TurnContext) -> list[Rule]:
+    words = context.words
+    return [
+        rule
+        for rule in (context.flows.patterned if not context.turn.event else ())
+        if any(pattern.search(words) for pattern in rule.pattern)
+        and not any(pattern.search(words) for pattern in rule.unless)
+    ]
+
+
+def first_match(
+    context: TurnContext, rules: Iterable[Rule], values_for: Callable[[Rule], dict[str, Any]]
+) -> Match | None:
+    """The first rule whose conditions hold."""
+    turn = context.turn
+    for rule in rules:
+        if (
+            rule.lang not in (None, turn.lang)
+            or (rule.after and context.previous not in rule.after)
+            or any(turn.label(task) not in labels for task, labels in rule.labels.items())
+        ):
+            continue
+        context.values = values = values_for(rule)
+        if all(name in values for name in rule.slots) and context.holds(rule.when):
+            return Match(rule, values)
+    context.values = {}
+    return None
