@@ -5,7 +5,8 @@
 FOLDER holds `*.jsonl.gz` files whose rows have `lang`, `type`, `text`, `now`, the accepted values
 in `right` and a peer's other readings in `also`. A hash of the text splits them in two, so that one
 half can be studied and the other reported. A case is read as a rule reads it: the first option of
-the one value of its type, and nothing if there are several.
+the one value of its type, and nothing if there are several. "Other" is a first option that is a
+peer's other reading, or whose second option is right, in which case a form asks which was meant.
 """
 
 import argparse
@@ -25,22 +26,23 @@ from dialogue_plugins.entities.scan import scan
 CALENDAR = ("date", "time", "duration")
 
 
-def value_of(case: dict[str, Any]) -> object:
+def options_of(case: dict[str, Any]) -> tuple[object, ...]:
     kind = "number" if case["type"] == "integer" else case["type"]
     values = scan(fold(case["text"], punctuation=True), datetime.fromisoformat(case["now"]))
     readings = {found.options for found in values if found.kind == kind}
     options = readings.pop() if len(readings) == 1 else ()
-    value = options[0] if options else None
-    return None if case["type"] == "integer" and not isinstance(value, int) else value
+    return tuple(each for each in options if case["type"] != "integer" or isinstance(each, int))
 
 
-def outcome(case: dict[str, Any], value: object) -> str:
-    if value is None:
+def outcome(case: dict[str, Any], options: tuple[object, ...]) -> str:
+    if not options:
         return "none" if case["right"] else "right"
-    if isinstance(value, int | float):
+    if isinstance(value := options[0], int | float):
         same = any(math.isclose(value, right, rel_tol=1e-6) for right in case["right"])
         return "right" if same else "wrong"
-    return "right" if value in case["right"] else "other" if value in case["also"] else "wrong"
+    if value in case["right"]:
+        return "right"
+    return "other" if value in case["also"] or set(options) & set(case["right"]) else "wrong"
 
 
 def main() -> None:
@@ -57,12 +59,12 @@ def main() -> None:
     ]
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for case in cases:
-        result = outcome(case, value := value_of(case))
+        result = outcome(case, options := options_of(case))
         counts[case["lang"], case["type"]][result] += 1
         if case["type"] in CALENDAR:
             counts[case["lang"], "/".join(CALENDAR)][result] += 1
         if arguments.errors and result != "right":
-            print(result, case["type"], case["text"][:80], value, case["right"], sep="\t")
+            print(result, case["type"], case["text"][:80], options, case["right"], sep="\t")
     outcomes = "right", "none", "other", "wrong"
     print(f"{'':22}cases", *(f"{name:>6}" for name in outcomes))
     for (lang, kind), count in sorted(counts.items()):
@@ -70,7 +72,7 @@ def main() -> None:
         print(f"{lang} {kind:19}{count.total():5}", *shares)
     started = time.process_time()
     for case in cases:
-        value_of(case)
+        options_of(case)
     print(f"{(time.process_time() - started) / len(cases) * 1e6:.0f} µs of CPU a case")
 
 

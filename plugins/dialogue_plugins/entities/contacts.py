@@ -9,8 +9,10 @@ from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.patterns import by_word, either, follows, precedes, regex, rewrite
 from dialogue_plugins.entities.spelling import find_runs, joined, spelled
 
+PhoneState = Literal["complete", "partial", "invalid"]
+
 # By calling code, the lengths of a number without its leading 0. The first prefix to match counts.
-_PLANS = {
+_PLANS: dict[str, dict[str, tuple[int, ...]]] = {
     "81": {"[26789]0|50": (10,), "[1-9]": (9,)},
     "1": {"[2-9]": (10,)},
     "44": {"800": (9, 10), "[1235789]": (10,)},
@@ -40,9 +42,7 @@ _EMAIL = r"[a-z\d_][a-z\d_%+'-]*+(?:\.[a-z\d_%+'-]++)*+@(?:[a-z\d][a-z\d-]*+\.)+
 _LEAD_IN = f"(?:{SMALL_WORDS}|email|e-mail|mail|address|use|try|sure|that's|thats)"
 
 
-def phone_state(
-    digits: str, lang: str, zone: str = ""
-) -> Literal["complete", "partial", "invalid"]:
+def phone_state(digits: str, lang: str, zone: str = "") -> PhoneState:
     """Whether a number is whole, or only a beginning.
 
     One without a calling code is taken to be from the country of the time zone or the language.
@@ -60,14 +60,14 @@ def phone_state(
     return next((state for state in states if state != "invalid"), "invalid")
 
 
-def _in_plan(digits: str, code: str) -> Literal["complete", "partial", "invalid"]:
+def _in_plan(digits: str, code: str) -> PhoneState:
     for prefix, lengths in _PLANS[code].items():
         if regex(prefix).match(digits):
             return _by_length(len(digits), lengths)
     return "invalid" if digits else "partial"
 
 
-def _by_length(length: int, lengths: tuple[int, ...]) -> Literal["complete", "partial", "invalid"]:
+def _by_length(length: int, lengths: tuple[int, ...]) -> PhoneState:
     return "complete" if length in lengths else "partial" if length < max(lengths) else "invalid"
 
 

@@ -29,7 +29,8 @@ def length_of(parts: Mapping[str, Any]) -> dict[str, Any]:
     """A term's parts, with its amount and unit as `seconds` and `whole_months`."""
     unit = parts.get("unit") or parts["letter"]
     amount = parts.get("amount", 0) + parts.get("extra", 0) + parts.get("rest", 0) / 60
-    length = {name: parts[name] for name in ("sign", "origin", "loose", "unread") if name in parts}
+    kept = "sign", "origin", "loose", "only_shift", "unread"
+    length = {name: parts[name] for name in kept if name in parts}
     if "relative" in parts and "sign" in parts:
         length["origin"] = Origin.EARLIER
     months = amount * unit / MONTH if unit >= MONTH else 0
@@ -39,11 +40,16 @@ def length_of(parts: Mapping[str, Any]) -> dict[str, Any]:
     return length | {"unit": unit, "seconds": seconds, "whole_months": int(months)}
 
 
+def side_of(length: Mapping[str, Any]) -> str:
+    """Which a length moves, the date or the time."""
+    return "date" if length["unit"] >= DAY else "time"
+
+
 def shift_day(day: date, shift: Mapping[str, Any]) -> date:
     """A month after January 31 is the last day of February."""
     year, month = divmod(day.year * 12 + day.month - 1 + shift["sign"] * shift["whole_months"], 12)
     day = date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
-    return day + shift["sign"] * timedelta(shift["seconds"] // DAY)  # type: ignore[no-any-return]
+    return day + timedelta(shift["sign"] * (shift["seconds"] // DAY))
 
 
 def shift_moment(moment: datetime, shift: Mapping[str, Any]) -> datetime:

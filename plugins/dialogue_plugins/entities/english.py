@@ -59,22 +59,96 @@ SMALL_WORDS = (
 )
 """Words that no number counts and no ordinal describes."""
 
-_MONTH = "|".join(name[:3] for name in MONTHS)
+COUNTS_NOTHING = rf"(?![{COUNTERS}つ]){THINGS}"
+
 _TH = "(?:st|nd|rd|th)"
-_MERIDIEM = r" ?<meridiem>(?: ?\. ?| )?m\b(?:\.(?!$))?"
+_MONTH_NAME = "|".join(name[:3] for name in MONTHS)
 _OCLOCK = r""" ?o['’" ]? ?clock"""
-_BARE = rf"(?![{COUNTERS}つ]){THINGS}"
-_NOT_CLOCK = rf"(?!\d|[:.]\d| ?[ap]\.? ?m\b|{_OCLOCK})"
+_ISH = "[ -]?ish"
+_NO_CLOCK = rf"(?!\d|[:.]\d| ?[ap]\.? ?m\b|{_OCLOCK})"
+
 _ORDINAL = rf"(?:<day:\d\d?> ?{_TH}|<day>)"
-_DAY = rf"(?:{_ORDINAL}|<day:\d\d?>{_NOT_CLOCK}{THINGS})"
+_DAY = rf"(?:{_ORDINAL}|<day:\d\d?>{_NO_CLOCK}{THINGS})"
 _YEAR = (
-    rf"(?:(?: ?, ?| of |[ /-])<year:(?:1[5-9]|20) ?\d\d|(?:19|20) oh? \d>{_NOT_CLOCK}{THINGS}"
-    r"|(?:,? '|[/-](?<=\D.)(?=\d\d\b))<year:\d\d>)?"
+    rf"(?:(?: ?, ?| of |[ /-])<year:(?:1[5-9]|20) ?\d\d|(?:19|20) oh? \d>{_NO_CLOCK}{THINGS}"
+    r"|(?:,? '|(?<=[a-z])[/-])<year:\d\d>)?"
 )
-_WEEKDAY = r"(?!(?:sun|sat) (?!\d|the \d|at |next |<month>))<weekday>\b(?:\.(?=,? \w))?"
+# "Sun" and "sat" are ordinary words too.
+_WEEKDAY = (
+    rf"(?!(?:sun|sat) (?!(?:the )?\d\d?(?!\d){THINGS}|at \d|next |{_MONTH_NAME}))"
+    r"<weekday>\b(?:\.(?=,? \w))?"
+)
+_DATES_IN_DIGITS = [
+    r"<year:\d{4}>(?:[/.-]<month:\d\d?>[/.-]|[/. -]<month>[/. -])<day:\d\d?>(?:t(?=\d))?",
+    r"<year:(?:19|20)\d\d> <month:0\d|1[0-2]> <day:[0-3]\d>(?! \d)",
+    r"(?!24/7(?!/))<month:\d\d?>(?:/| / )<day:\d\d?>"
+    r"(?:(?:/|,(?=\d)|, (?=\d{4}))<year:\d{4}|\d\d>)?<swaps=1>",
+    r"<month:\d\d?>(?:-<day:\d\d?>-|\.<day:\d\d?>\.)<year:(?:19|20)?\d\d>(?!-\d)<swaps=1>",
+]
+_DATES = [
+    # The second to last day.
+    rf"(?:the )?(?:\d+{_TH}|second|next)[ -](?:to[ -])?last \w+<unread=1>",
+    # The third Tuesday; the last Friday (of March).
+    rf"(?:the )?(?:<nth:[1-5]>{_TH}|<nth>|(?:last|final)(?= \w+ (?:of|in) )<nth={LAST}>)"
+    rf" {_WEEKDAY}",
+    # March 2027; March the 3rd, 2027; the 3rd of March.
+    r"<month>,? <year:(?:19|20)\d\d|20 [23]\d(?! ?\d)>",
+    rf"<month>(?: ?[.,/-] ?| )?(?:the )?{_DAY}(?! of (?:{_MONTH_NAME})){_YEAR}",
+    rf"(?:the )?{_DAY}(?: day)?(?: of |[ /.-]|, )?<month>\b\.?"
+    rf"(?! (?:i|we|be|(?:the )?\d\d?{_TH})\b){_YEAR}",
+    # The end (of next month); the 20th day (of May).
+    rf"(?:the )?(?:end|last day)(?= of (?:the |this |next |last )*(?:month|{_MONTH_NAME}))"
+    rf"<day={LAST}>",
+    rf"(?:the )?{_ORDINAL} day(?= of )",
+    r"(?:the )?<days>",
+    rf"(?:toni(?:ght|te)s?<days=0>|last night<days=-1>)<period={Period.NIGHT}>",
+    r"this (?=morning|afternoon|evening)<period><days=0>",
+    rf"(?:the )?{_WEEKDAY} after next<which={Which.AFTER_NEXT}>",
+    rf"(?:the )?(?:<which> |following <which={Which.COMING}><following=1>"
+    rf"|that <weeks=0><relative=1>)?{_WEEKDAY}",
+    r"(?:the )?(?:week after next<weeks=2>|month after next<months=2>)",
+    r"(?:the )?(?:<weeks> week(?:end)?|<months> month|<years> year)(?:'?s)?",
+    r"(?<=of |in )the month(?! of| after| before)<months=0><implied=1>",
+    r"(?:the )?following (?:week<weeks=1>|month<months=1>)<following=1>",
+    r"(?:the )?(?:(?:next|following)<days=1><following=1>"
+    r"|(?:previous<days=-1>|(?:that same|same|that)<days=0>)<relative=1>) (?:day|date|<period>)",
+    # A month alone, unless its name is another word too.
+    rf"(?:(?<=in |of )|(?!(?:may|mar|march|jan|dec|sep)\b))<month>{_YEAR}",
+    r"(?!tues\b|weds|thurs\b)(?:\d+ )?(?:<weekday>s|week(?:end|day)s?)<unread=1>",
+    r"(?:christmas|xmas|easter|thanksgiving|halloween|new year'?s?)"
+    r"(?= ?(?:$|[\d,.?!]|eve|day|<weekday>))<unread=1>",
+]
+
 _HOUR = r"(?:(?=0\d)<padded=1>)?<hour:\d\d?>"
+_MERIDIEM = r" ?<meridiem>(?: ?\. ?| )?m\b(?:\.(?!$))?"
+_OH_FIVE = r" (?:oh?|0) <minute:\d>"
 _PARTY = r"(?:(?<=table for |ation for )|(?<=party of |king for ))\d\d? (?:1[0-2]|\d)(?!\d)"
-_ABOUT = "(?:(?:about|around|roughly|approximately|exactly|just|another|like) )?"
+_TIMES = [
+    # Half seven.
+    rf"half {_HOUR}<minute=30>(?:{_MERIDIEM}|{_ISH}|{COUNTS_NOTHING})",
+    # 7:30 pm; at 19h30.
+    rf"{_HOUR}(?::| ?h ?(?=\d\d ?[ap]m))<minute:\d\d>(?::\d\d)?"
+    rf"(?:{_MERIDIEM}|<meridiem>| ?h(?:ou)?rs?|{_ISH}|{_OCLOCK})?",
+    r"(?:(?<=at )|(?<=\d{4} )|(?=(?:1[3-9]|2[0-3])h\d\d\b))<hour:\d\d?>h(?:rs?)?<minute:\d\d>?",
+    # Seven thirty pm, but not a table for 4 7 pm.
+    rf"(?!{_PARTY}){_HOUR}(?:[. ]?<minute:\d\d>|-<minute:1[3-9]|[2-5]\d>|{_OH_FIVE}| <minute:5>"
+    rf"| \d<unread=1>)(?:{_OCLOCK})?{_MERIDIEM}",
+    # 7 pm; 7 o'clock; 7ish.
+    rf"{_HOUR}(?:(?:{_OCLOCK}|{_ISH})?(?: in the)?{_MERIDIEM}|{_OCLOCK}|{_ISH})",
+    # Seven thirty.
+    rf"(?=[01]?\d\D|2[0-4]){_HOUR}(?: <minute:[0-5]\d>|-<minute:[1-5]5|[2-5]0>|{_OH_FIVE}"
+    rf"|\.<minute:\d\d>(?= ?ish| in the))(?:{_ISH}|(?! \d\d+\b(?! ?[a-z])){COUNTS_NOTHING})",
+    rf"(?:12 (?:o'?clock )?)?<hour><padded=1>(?:{_ISH})?",
+    r"(?:the )?same time<relative=1>",
+]
+# Quarter past (six); ten to (noon). The hour is the next term.
+_PAST_THE_HOUR = (
+    r"(?<!from )(?:an? )?(?:half<amount=30>|quarter<amount=15>|<amount:[12]?[05]|\d\d?(?![ -]t)>)"
+    rf"[ -](?!from|on)<sign>(?=[ -](?:(?:1[0-2]|\d)\b{COUNTS_NOTHING}|\d\d?[ap]m|noon|mid))"
+    rf"<unit=60><origin={Origin.TERM}>"
+)
+
+_IN = "in (?:(?:about|around|roughly|approximately|exactly|just|another|like) )?"
 _AMOUNT = (
     r"(?:<amount:\d{1,9}(?:\.\d{1,15})?|\.\d>(?: (?:more|extra|additional|less|fewer|full|whole))?"
     r"(?: of)?(?: an?)?[ -]?"
@@ -82,113 +156,48 @@ _AMOUNT = (
     r"|(?:a )?couple (?:of )?<amount=2>|(?:(?:a )?few|several|some|many) (?:more )?<unread=1>"
     r"|(?:an?|another|an extra) (?!second (?!from|ago|later)\w)<amount=1>)"
 )
+_UNIT = r"(?:<unit>|(?<=\d)(?<!\b[23](?=d))<letter>|(?<=\d )(?=[hm]\b)<letter>)(?![a-z])"
+_AND_A_HALF = r" and (?:an? )?(?:half<extra=0.5>|quarter<extra=0.25>)\b(?! (?:an? )?(?:hour|min))"
+# The 30 of "an hour thirty" and 1h30.
+_SIXTIETHS = (
+    r"(?:(?<=[hmr])|(?<=hours|nutes)|(?<=nute|mins)|(?<=min|hrs))(?: and)? ?<rest:[0-5]\d|5>"
+    r"(?= ?(?:$|[,.!?。](?!\d)|please|timer|from|ago|later))"
+)
 _SHIFT = (
-    rf"(?:(?: from (?:right )?now| hence|'?s?'? time(?= ?(?:$|\W|at|on)))<sign=1><origin={Origin.NOW}>"
-    rf"| (?:ago|back)<sign=-1><origin={Origin.NOW}>| later<sign=1><origin={Origin.EITHER}>"
+    r"(?:(?: from (?:right )?now| hence|'?s?'? time(?= ?(?:$|\W|at|on)))"
+    rf"<sign=1><origin={Origin.NOW}>"
+    rf"| (?:ago|back)<sign=-1><origin={Origin.NOW}>"
+    rf"| later<sign=1><origin={Origin.EITHER}>"
     rf"| (?:earlier|sooner)<sign=-1><origin={Origin.EARLIER}>"
-    rf"| (?=after|before)<sign>(?: that| then|(?= ?(?:$|[^\w ]|(?:at|please|instead|then)\b)))"
+    r"| (?=after|before)<sign>(?: that| then|(?= ?(?:$|[^\w ]|(?:at|please|instead)\b)))"
     rf"<origin={Origin.EARLIER}>"
     rf"| (?=after|before|prior)<sign><origin={Origin.TERM}>"
     rf"| (?!(?<!week )(?<!weeks )on)<sign><origin={Origin.TERM}><loose=1>)\b"
 )
+_LENGTHS = [
+    rf"the (?=(?:day|week|month) (?:after|before))<amount=1><unit>{_SHIFT}<only_shift=1>",
+    rf"(?:{_IN}<sign=1><origin={Origin.NOW}>)?{_AMOUNT}{_UNIT}"
+    rf"(?:{_AND_A_HALF}|{_SIXTIETHS})?(?:{_SHIFT})?",
+]
+
+_NUMBERS = [
+    r"(?:a )?(?:couple|pair)(?=\W*$)<amount=2>",
+    r"<amount:(?:(?<![a-z\d日時分月])-)?\d{1,15}(?:\.\d{1,15})?(?:e[+-]?\d\d?)?|(?<![^ ])\.\d{1,9}>"
+    r"(?:k<scale=1000>|kg|km|cm|mm|g|ml|lbs?|oz)?(?![,^]\d|\^|-\d{4}|-\d+-\d)",
+]
+_PHONE = rf"(?=(?:[ ()-]{{0,2}}\d){{7}})\d+(?:[ ()-]{{1,2}}\d+){{2,}}+{_NO_CLOCK}{COUNTS_NOTHING}"
+_CODE = r"(?:[a-z]++[-#_]?)?\d[a-z\d]*+(?:[-.,:/^+_]{1,2}\d[a-z\d]*+)*+"
 
 TERMS = [
-    # Dates in digits.
-    ("date", r"<year:\d{4}>(?:[/.-]<month:\d\d?>[/.-]|[/. -]<month>[/. -])<day:\d\d?>(?:t(?=\d))?"),
-    ("date", r"<year:(?:19|20)\d\d> <month:0\d|1[0-2]> <day:[0-3]\d>(?! \d)"),
-    (
-        "date",
-        r"<month:\d\d?>(?:/| / )<day:\d\d?>(?:(?:/|,(?=\d)|, (?=\d{4}))<year:\d{4}|\d\d>)?<swaps=1>",
-    ),
-    (
-        "date",
-        r"<month:\d\d?>(?:-<day:\d\d?>-|\.<day:\d\d?>\.)<year:(?:19|20)?\d\d>(?!-\d)<swaps=1>",
-    ),
-    ("code", rf"(?=(?:[ ()-]{{0,2}}\d){{7}})\d+(?:[ ()-]{{1,2}}\d+){{2,}}+{_NOT_CLOCK}{_BARE}"),
-    # Dates in words.
-    ("date", rf"(?:the )?(?:\d+{_TH}|second|next)[ -](?:to[ -])?last \w+<unread=1>"),
-    (
-        "date",
-        rf"(?:the )?(?:<nth:[1-5]>{_TH}|<nth>|(?:last|final)(?= \w+ (?:of|in) )<nth={LAST}>) {_WEEKDAY}",
-    ),
-    ("date", r"<month>,? <year:(?:19|20)\d\d|20 [23]\d(?! ?\d)>"),
-    ("date", rf"<month>(?: ?[.,/-] ?| )?(?:the )?{_DAY}(?! of <month>){_YEAR}"),
-    (
-        "date",
-        rf"(?:the )?{_DAY}(?: day)?(?: of |[ /.-]|, )?<month>\b\.?(?! (?:i|we|be|(?:the )?\d\d?{_TH})\b){_YEAR}",
-    ),
-    (
-        "date",
-        rf"(?:the )?(?:end|last day)(?= of (?:the |this |next |last )*(?:month|{_MONTH}))<day={LAST}>",
-    ),
-    ("date", rf"(?:the )?{_ORDINAL} day(?= of )"),
-    ("date", r"(?:the )?<days>"),
-    ("date", rf"toni(?:ght|te)s?<days=0><period={Period.NIGHT}>"),
-    ("date", rf"last night<days=-1><period={Period.NIGHT}>"),
-    ("date", r"this (?=morning|afternoon|evening)<period><days=0>"),
-    ("date", rf"(?:the )?{_WEEKDAY} after next<which={Which.AFTER_NEXT}>"),
-    (
-        "date",
-        rf"(?:the )?(?:<which> |following <which={Which.COMING}><relative=1>|that <weeks=0><relative=1>)?{_WEEKDAY}",
-    ),
-    ("date", r"(?:the )?(?:week after next<weeks=2>|month after next<months=2>)"),
-    ("date", r"(?:the )?(?:<weeks> week(?:end)?|<months> month|<years> year)(?:'?s)?"),
-    ("date", r"(?<=of |in )the month(?! of| after| before)<months=0><implied=1>"),
-    ("date", r"(?:the )?following (?:week<weeks=1>|month<months=1>)<relative=1>"),
-    (
-        "date",
-        r"(?:the )?(?:(?:next|following)<days=1>|previous<days=-1>|(?:that same|same|that)<days=0>) (?:day|date|<period>)<relative=1>",
-    ),
-    ("date", r"(?:(?<=in |of )|(?!ma[ry]\b|march|jan\b|dec\b|sep\b))<month>" + _YEAR),
-    ("date", r"(?:\d+ )?(?:<weekday>s|week(?:end|day)s?)(?<!tues)(?<!weds)(?<!thurs)<unread=1>"),
-    (
-        "date",
-        r"(?:christmas|xmas|easter|thanksgiving|halloween|new year'?s?)(?= ?(?:$|[\d,.?!]|eve|day|<weekday>))<unread=1>",
-    ),
-    ("ordinal", rf"(?:the |(?!20.second.)(?!second)){_ORDINAL}"),
-    # Times of day.
-    (
-        "length",
-        rf"(?<!from )(?:an? )?(?:half<amount=30>|quarter<amount=15>|<amount:[12]?[05](?= to| til)|\d\d?(?![ -]t)>)[ -](?!from|on)<sign>(?=[ -](?:(?:1[0-2]|\d)\b{_BARE}|\d\d?[ap]m|noon|mid))<unit=60><origin={Origin.TERM}>",
-    ),
-    ("time", rf"half {_HOUR}<minute=30>(?:{_MERIDIEM}|[ -]?ish|{_BARE})"),
-    (
-        "time",
-        rf"{_HOUR}(?::|(?<![a-z] \d) ?h ?(?=\d\d ?[ap]m))<minute:\d\d>(?::\d\d)?(?:{_MERIDIEM}|<meridiem>| ?h(?:ou)?rs?|[ -]?ish|{_OCLOCK})?",
-    ),
-    (
-        "time",
-        r"(?:(?<=at )|(?<=\d{4} )|(?=(?:1[3-9]|2[0-3])h\d\d\b))<hour:\d\d?>h(?:rs?)?<minute:\d\d>?",
-    ),
-    (
-        "time",
-        rf"(?!{_PARTY}){_HOUR}(?:[. ]?<minute:\d\d>|-<minute:1[3-9]|[2-5]\d>| (?:oh?|0) <minute:\d>| <minute:5>| \d<unread=1>)(?:{_OCLOCK})?{_MERIDIEM}",
-    ),
-    ("time", rf"{_HOUR}(?:(?:{_OCLOCK}|[ -]?ish)?(?: in the)?{_MERIDIEM}|{_OCLOCK}|[ -]?ish)"),
-    (
-        "time",
-        rf"(?=[01]?\d\D|2[0-4]){_HOUR}(?: <minute:[0-5]\d>|-<minute:[1-5]5|[2-5]0>| (?:oh?|0) <minute:\d>|\.(?=\d\d ?(?:ish|in the))<minute:\d\d>)(?: ?-?ish|(?! \d\d+\b(?! ?[a-z])){_BARE})",
-    ),
-    ("time", r"(?:12 (?:o'?clock )?)?<hour><padded=1>(?:[ -]?ish)?"),
-    ("date", rf"<month:0?[1-9]|1[0-2]>-<day:1[3-9]|2\d|3[01]>(?!-){_NOT_CLOCK}{_BARE}"),
-    ("time", r"(?:the )?same time<relative=1>"),
-    ("period", r"(?<!good )(?:(?:early|late) )?<period>"),
-    ("period", r"(?<!\bi )<meridiem>\.? ?m(?! i\b)\.?"),
-    # Lengths of time.
-    ("length", rf"the (?=(?:day|week|month) (?:after|before))<amount=1><unit>{_SHIFT}"),
-    (
-        "length",
-        rf"(?:in {_ABOUT}<sign=1><origin={Origin.NOW}>)?{_AMOUNT}(?:<unit>|(?<=\d)(?<!\b[23](?=d))<letter>|(?<=\d )(?=[hm]\b)<letter>)(?![a-z])"
-        r"(?: and (?:an? )?(?:half<extra=0.5>|quarter<extra=0.25>)\b(?! (?:an? )?(?:hour|min))"
-        rf"|(?:(?<=[hmr])|(?<=hours|nutes)|(?<=nute|mins)|(?<=min|hrs))(?: and)? ?<rest:[0-5]\d|5>(?= ?(?:$|[,.!?。](?!\d)|please|timer|from|ago|later)))?"
-        rf"(?:{_SHIFT})?",
-    ),
-    # Numbers, and whatever else holds a digit.
-    ("number", r"(?:a )?(?:couple|pair)(?=\W*$)<amount=2>"),
-    (
-        "number",
-        r"<amount:(?:(?<![a-z\d日時分月])-)?\d{1,15}(?:\.\d{1,15})?(?:e[+-]?\d\d?)?|(?<![^ ])\.\d{1,9}>"
-        r"(?:k<scale=1000>|kg|km|cm|mm|g|ml|lbs?|oz)?(?![,^]\d|\^|-\d{4}|-\d+-\d)",
-    ),
-    ("code", r"(?:[a-z]++[-#_]?)?\d[a-z\d]*+(?:[-.,:/^+_]{1,2}\d[a-z\d]*+)*+"),
+    ("date", _DATES_IN_DIGITS),
+    ("code", [_PHONE]),
+    ("date", _DATES),
+    ("ordinal", [rf"(?:the |(?!20.second|second)){_ORDINAL}"]),
+    ("length", [_PAST_THE_HOUR]),
+    ("time", _TIMES),
+    ("date", [rf"<month:0?[1-9]|1[0-2]>-<day:1[3-9]|2\d|3[01]>(?!-){_NO_CLOCK}{COUNTS_NOTHING}"]),
+    ("period", [r"(?<!good )(?:early |late )?<period>", r"(?<!\bi )<meridiem>\.? ?m(?! i\b)\.?"]),
+    ("length", _LENGTHS),
+    ("number", _NUMBERS),
+    ("code", [_CODE]),  # Whatever else holds a digit, so that no piece of it is read.
 ]

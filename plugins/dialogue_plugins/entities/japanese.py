@@ -16,8 +16,8 @@ WORDS: dict[str, dict[str, int]] = {
         "昨日|きのう|さくじつ": -1,
         "一昨日|おととい|おとつい|いっさくじつ": -2,
     },
-    "weeks": _STEPS | {"この": 0, "次の": 1},
-    "months": _STEPS | {"この": 0, "次の": 1},
+    "weeks": _STEPS | {"この": 0},
+    "months": _STEPS | {"この": 0},
     "years": {"今|本": 0, "来": 1, "再来": 2, "去|昨": -1, "一昨": -2},
     "era": {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867},
     "weekday": {f"{kanji}|{_YOUBI_KANA[number]}": number for number, kanji in enumerate(YOUBI)},
@@ -45,60 +45,69 @@ WORDS: dict[str, dict[str, int]] = {
     },
 }
 
-_NOT_A_LENGTH = r"(?![間後目半経]|前(?!後)|(?:ほど|[くぐ]らい)[前後]|で[戻帰着]|\d+(?:時間|分|秒))"
-_ABOUT = "(?:ほど|[くぐ]らい|程度)?"
+# 3日 is a day of the month or three days, unless its neighbours leave only the second.
+_DAY = (
+    r"(?<!この|ここ|直近|過去|あと|今後|合計)(?<![丸約泊])<day:\d\d?>日<or_length=1>"
+    r"(?![間後目半経]|前(?!後)|(?:ほど|[くぐ]らい)[前後]|で[戻帰着]|に?\d+(?:時間|[分秒回度])"
+    r"|以[内上]|おき|ごと|ぶり|連続)"
+)
+_DATES = [
+    # 令和9年; 2027年; 5月3日; 来月末.
+    r"(?:<era>(?:元<year=1>|<year:\d\d?>)|(?:西暦)?<year:\d{4}|\d\d(?=年の?\d\d?月)>)年(?![間後前])",
+    rf"<month:\d\d?>月(?!曜)(?:の?(?:<day:\d\d?>日(?![間後目])|末日?<day={LAST}>))?",
+    _DAY,
+    rf"(?:(?:<months>(?:月|げつ)の?|月)(?:末日?|最終日|最後の日)|末日)<day={LAST}>",
+    # 第3火曜日; 次の金曜; げつようび; (金).
+    rf"(?:(?:第<nth:\d>|<nth:\d>[番回つ]目|最初<nth=1>|最[後終]<nth={LAST}>|<which>)の?)?"
+    r"<weekday>(?:曜日?|よう[び日]|(?:(?<=げつ|すい|もく|きん|にち)|(?<![ぁ-ん].))よう(?=[のにはで]|$))",
+    r"\(<weekday>(?:曜日?)?(?:[・、]?祝)?\)",
+    r"<weeks>(?:週末?|しゅう)|<months>(?:月|げつ)|<years>年|ことし<years=0>|らいねん<years=1>",
+    # 明日, but not きょうと.
+    r"(?!きょう[とみだりしかういゆよ](?!ら)|あす[^のにはでかま、。\d])<days>",
+    r"(?:今<days=0>|明<days=1>|昨<days=-1>)(?=[朝晩夜])(?!晩は(?:$|[、。!]))<period>",
+    rf"(?:こんや<period={Period.NIGHT}>|けさ<period={Period.MORNING}>)<days=0>",
+    # その日; 翌朝; 翌週.
+    r"(?:同じ|その|この)日(?![程時本])<days=0><relative=1>",
+    r"(?:その<relative=1>)?(?:翌(?=[朝晩])<period><days=1>|翌々週<weeks=2>|前の?週<weeks=-1>"
+    r"|(?:翌|次の)(?:週<weeks=1>|月<months=1>))<following=1>",
+    r"(?:[毎隔][週月年]|週末|[上中下初]旬|旧暦|第\d週|\d週目|[年月週](?:[初始末]|明け)|連休)<unread=1>",
+]
+
+_MINUTES = rf"(?:半<minute=30>|<minute:\d\d?>(?:分(?!間|前(?!後))|(?![\d{COUNTERS}つ/:])))"
+_TIMES = [
+    rf"(?:(?=0\d)<padded=1>)?<hour:\d\d?>時(?!間|限){_MINUTES}?(?:\d\d?秒)?",
+    "正午<hour=12><padded=1>",
+    "同じ時[間刻]<relative=1>",
+]
+
+_FROM = "(?:(?:今|いま)から|(?:その|それの|そこから)<relative=1>)"
+_AMOUNT = (
+    r"(?:<amount:\d{1,9}(?:\.\d{1,15})?>|半(?=日|時間|年)<amount=0.5>"
+    r"|\d*[数何]十?(?=[秒分日週ヶかカ年]|時間)<unread=1>)"
+)
+# 10分で is a time only before a verb of arriving: 2時間でお願いします asks for two hours.
+_LATER = (
+    "後(?!半)|先|あと|(?:経っ|たっ|経過し|過ぎ|し)(?:たら|てから)"
+    "|(?:(?<=[月年])|(?<=[月年]間))で|で(?=戻|帰|着|到着|出発|伺|でき(?:ます|る|あが)(?!か))"
+)
 _SHIFT = (
-    rf"{_ABOUT}(?:(?:後(?!半)|先|あと|(?:経っ|たっ|経過し|過ぎ|し)(?:たら|てから)"
-    rf"|(?:(?<=[月年])|(?<=[月年]間))で|で(?=戻|帰|着|到着|出発|伺|でき(?:ます|る|あが)(?!か)))<sign=1><origin={Origin.NOW}>"
-    rf"|(?:前(?![後半倒])|まえ)<sign=-1><origin={Origin.NOW}>"
+    rf"(?:ほど|[くぐ]らい|程度)?(?:(?:(?:{_LATER})<sign=1>|(?:前(?![後半倒])|まえ)<sign=-1>)"
+    rf"<origin={Origin.NOW}>"
     rf"|(?:(?:遅[くらめ]|後ろ)<sign=1>|(?:早[くめ]|前倒し)<sign=-1>)<origin={Origin.EARLIER}>)"
 )
-_MINUTES = rf"(?:半<minute=30>|<minute:\d\d?>(?:分(?!間|前(?!後))|(?![\d{COUNTERS}つ/:])))"
+
+# その翌日; (5月3日の)前日.
+_DAY_AWAY = (
+    rf"(?:その<relative=1>)?(?:(?:翌々<amount=2>|(?:翌|次の|つぎの)<amount=1>)<sign=1>"
+    rf"|前の?<amount=1><sign=-1><relative=1>)日(?![程曜])"
+    rf"<unit={DAY}><origin={Origin.EITHER}><only_shift=1>"
+)
 
 TERMS = [
-    (
-        "date",
-        r"(?:<era>(?:元<year=1>|<year:\d\d?>)|(?:西暦)?<year:\d{4}|\d\d(?=年の?\d\d?月)>)年(?![間後前])",
-    ),
-    ("date", rf"<month:\d\d?>月(?!曜)(?:の?(?:<day:\d\d?>日(?![間後目])|末日?<day={LAST}>))?"),
-    (
-        "date",
-        rf"(?<!この|ここ|直近|過去|あと|今後|合計)(?<![丸約])<day:\d\d?>日{_NOT_A_LENGTH}<or_length=1>",
-    ),
-    (
-        "date",
-        rf"(?:<months>(?:月|げつ)(?!曜)の?|月)(?:末日?|最終日|最後の日)<day={LAST}>|末日<day={LAST}>",
-    ),
-    (
-        "date",
-        rf"(?:(?:第<nth:\d>|<nth:\d>(?:番目|回目|つ目)|最初<nth=1>|最[後終]<nth={LAST}>|<which>)の?)?"
-        r"<weekday>(?:曜日?|よう[び日]|(?<=[ぁ-ん]{2})よう(?=[のにはで]|$)|(?<=かよ)う|(?<=^か)よう(?=[にの]?$))",
-    ),
-    ("date", r"\(<weekday>(?:曜日?)?(?:[・、]?祝)?\)"),
-    (
-        "date",
-        r"(?:<weeks>(?:週末?|しゅう)|<months>(?:月|げつ)|<years>年|ことし<years=0>|らいねん<years=1>)",
-    ),
-    ("date", r"(?!きょう[とみだりしかういゆよ](?!ら)|あす[^のにはでかま、。\d])<days>"),
-    ("date", r"(?:今<days=0>|明<days=1>|昨<days=-1>)(?=[朝晩夜])(?!晩は(?:$|[、。!]))<period>"),
-    ("date", rf"(?:こんや<period={Period.NIGHT}>|けさ<period={Period.MORNING}>)<days=0>"),
-    (
-        "date",
-        r"(?:その)?(?:(?:翌々日<days=2>|(?:翌|次の|つぎの)日(?!程)<days=1>|前の?日<days=-1>|(?:同じ|その)日(?!程)<days=0>)"
-        r"|翌(?=[朝晩])<period><days=1>|翌々週<weeks=2>|(?:翌|(?<=その)次の)(?:週<weeks=1>|月<months=1>)|前の?週<weeks=-1>)<relative=1>",
-    ),
-    (
-        "date",
-        r"(?:[毎隔][週月年]|週末|[上中下初]旬|旧暦|第\d週|\d週目|[年月週][初始末明]け?|連休)<unread=1>",
-    ),
-    ("time", rf"(?:(?=0\d)<padded=1>)?<hour:\d\d?>時(?!間|限){_MINUTES}?(?:\d\d?秒)?"),
-    ("time", "正午<hour=12><padded=1>|同じ時[間刻]<relative=1>"),
-    ("period", "<meridiem>|(?!あさ[^\\dの]|ひる[^\\dの]|よる[^\\dの])<period>(?:時(?=の))?"),
-    (
-        "length",
-        rf"(?:(?:今|いま)から|(?:その|それの|そこから|それから(?=.{{2,5}}後))<relative=1>)?"
-        rf"(?:<amount:\d{{1,9}}(?:\.\d{{1,15}})?>|半(?=日|時間|年)<amount=0.5>|\d*[数何]十?(?=[秒分日週ヶかカ年]|時間)<unread=1>)"
-        rf"<unit>(?:半<extra=0.5>)?(?:{_SHIFT})?",
-    ),
-    ("number", r"(?:<amount:\d{1,9}>|半<amount=0.5>)ダース<scale=12>"),
+    ("length", [_DAY_AWAY]),
+    ("date", _DATES),
+    ("time", _TIMES),
+    ("period", ["<meridiem>", r"(?!(?:あさ|ひる|よる)[^\dので])<period>(?:時(?=の))?"]),
+    ("length", [rf"{_FROM}?{_AMOUNT}<unit>(?:半<extra=0.5>)?(?:{_SHIFT})?"]),
+    ("number", [r"(?:<amount:\d{1,9}>|半<amount=0.5>)ダース<scale=12>"]),
 ]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 
@@ -9,6 +10,7 @@ from dialogue import Token, fold
 from dialogue.text import Folded
 from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.patterns import regex
+from dialogue_plugins.entities.readings import reading_of, readings_of, sound
 from dialogue_plugins.entities.spelling import TO_KATAKANA, Symbol, find_runs, joined
 
 _DASH = r"(?<=[a-zA-Z\d])[ー−‐–―の](?=\d)"
@@ -30,27 +32,45 @@ class Lookup:
                 key = _key(fold(spelling).text)
                 self._spellings.setdefault(key, {})[value] = None
                 if not key.isascii():
-                    reading = "".join(map(_reading, split(spelling)))
+                    reading = sound("".join(map(reading_of, split(spelling))))
                     self._readings.setdefault(reading, {})[value] = None
-        self._longest = max(map(len, [*self._spellings, *self._readings]), default=0)
+        self._sorted = {False: sorted(self._spellings), True: sorted(self._readings)}
 
     def find(self, tokens: Sequence[Token], *, by_reading: bool = False) -> Iterator[Found]:
         """The longest runs of whole tokens that are listed, so that 東京都 doesn't hold 京都."""
-        table = self._readings if by_reading else self._spellings
-        keys = [_reading(token) if by_reading else _key(token.text) for token in tokens]
         first = 0
         while first < len(tokens):
-            key, best, following = "", None, first + 1
-            for last in range(first, len(tokens)):
-                key += keys[last]
-                if len(key) > self._longest:
-                    break
-                if key in table and len(key) > by_reading:  # One kana sounds like any particle.
-                    best = Found("choice", tokens[first].start, tokens[last].end, (*table[key],))
-                    following = last + 1
-            if best:
-                yield best
+            following, values = max(self._runs(tokens, first, by_reading), default=(first + 1, ()))
+            if values:
+                yield Found("choice", tokens[first].start, tokens[following - 1].end, values)
             first = following
+
+    def _runs(
+        self, tokens: Sequence[Token], first: int, by_reading: bool
+    ) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """Where each listed run that starts at `first` ends, and its values."""
+        table, listed = self._readings if by_reading else self._spellings, self._sorted[by_reading]
+        keys = [""] if listed else []
+        for last in range(first, len(tokens)):
+            token = tokens[last]
+            if by_reading and keys:
+                keys = [sound(key + reading) for key in keys for reading in readings_of(token)]
+            else:
+                keys = [key + _key(token.text) for key in keys]
+            keys = [key for key in dict.fromkeys(keys) if _begins_any(key, listed)]
+            if not keys:
+                return
+            # One kana sounds like any particle, and a word on its own has only its usual reading.
+            whole = [key for key in keys if key in table and len(key) > by_reading]
+            if by_reading and last == first and token.reading:
+                whole = [key for key in whole if key == sound(reading_of(token))]
+            if whole:
+                yield last + 1, tuple({value: None for key in whole for value in table[key]})
+
+
+def _begins_any(key: str, listed: list[str]) -> bool:
+    index = bisect_left(listed, key)
+    return index < len(listed) and listed[index].startswith(key)
 
 
 def find_patterns(patterns: Iterable[re.Pattern[str]], folded: Folded, raw: str) -> Iterator[Found]:
@@ -100,9 +120,3 @@ def _splits_a_code(text: str, edge: int) -> bool:
 
 def _key(folded: str) -> str:
     return folded.replace(" ", "").translate(TO_KATAKANA)
-
-
-def _reading(token: Token) -> str:
-    spelt = _key(token.text)
-    # Kana is its own reading; the dictionary would read the は of a split-up name as ワ.
-    return spelt if spelt != token.text else token.reading or spelt

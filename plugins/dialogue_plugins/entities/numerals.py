@@ -36,7 +36,8 @@ BELOW_100 = rf"(?:{either(_TENS)}(?:(?:[ -]?| - ){DIGIT_WORD})?|{either(_SMALL)}
 _SCALE = rf"{either(_SCALES)}s?\b"
 _ENGLISH = (
     rf"\b(?:(?:(?P<tens>{either(_TENS)})[ -])?(?P<ordinal>{either(_ORDINALS)})(?=s?\b)"
-    rf"|(?:{BELOW_100}(?: point(?: {DIGIT_WORD}| zero){{1,3}})?|(?:half|(?:a )?quarter)(?: of)?(?: a)?|a"
+    rf"|(?:{BELOW_100}(?: point(?: {DIGIT_WORD}| zero){{1,3}})?"
+    r"|(?:half|(?:a )?quarter)(?: of)?(?: a)?|a"
     rf"|(?<![.,:/])\d{{1,15}}(?:\.\d{{1,9}})?)(?:[ -]{_SCALE}){{1,3}}"
     rf"(?:(?:,| and)? {BELOW_100}(?:[ -]{_SCALE}){{1,2}}|(?: and)? {BELOW_100}(?= )){{0,8}}?"
     rf"(?:(?: and)? {BELOW_100})?(?!(?:(?:,| and)? {BELOW_100})?[ -]{_SCALE})"
@@ -48,7 +49,8 @@ _IDIOMS = (
     r"(?! (?:hour|min|day|week|o.?clock|[ap]\.? ?m\b|thirty|fifteen|forty))"
     r"|\bone (?:moment|more(?! (?:hour|min|day|week))|thing|question|last|of (?:the|my|your)"
     r"|may|might|can|should|must)\b"
-    r"|\bone sec(?:ond)?,|\b(?:wait|hold on|hang on|just),? one sec|一人(?:っ子|暮らし)"
+    r"|\bone sec(?:ond)?,|\b(?:wait|hold on|hang on|just|give me),? (?:one|a) sec"
+    r"|一人(?:っ子|暮らし)"
     r"|もう[一1](?:度|回|つ)|一(?:番|度|部|時[停的中保預期金])|[一1]つ(?:質問|聞)|[一1][日年晩]中"
     r"|六本木|[四五八十]日[市町]|三日(?:月(?!曜)|坊主)|五月[雨晴病]|十二分に|五分五分"
     r"|(?:[不で]|もう)十分(?![間後前])|十分(?:な|すぎ|過ぎる|に(?!セット|設定|し|変)|[気注理満楽伝承あ])"
@@ -91,6 +93,7 @@ _KANA_WORDS = by_word(
     | {"ななつ": "七つ", "やっつ": "八つ", "ここのつ": "九つ"}
 )
 _KANA_PIECES = _KANA_NUMERALS | _KANA_COUNTERS | _KANA_WORDS
+_ORDINARY_WORDS = ("よ", "く", "いつか", "まん", "おく", "ぜん", "れい", "まんえん", "れいねん")
 _KANA_PIECE = either(_KANA_PIECES)
 _UNMISTAKABLE = "(?:ひとり|ふたり|ついたち|ふつか|みっか|はつか|ひとつ|ふたつ|みっつ|よっつ)"
 _KANA = (
@@ -129,7 +132,7 @@ def plain(number: float) -> int | float:
 
 def is_idiom(text: str, position: int) -> bool:
     """Whether the numeral at `position` is part of a set phrase, as in もう一度."""
-    if text[position] not in "o1一三四五六八十":
+    if text[position] not in "ao1一三四五六八十":
         return False
     nearby = regex(_IDIOMS).finditer(text, max(position - 20, 0), position + 16)
     return any(idiom.start() <= position < idiom.end() for idiom in nearby)
@@ -193,9 +196,8 @@ def _from_kanji(match: re.Match[str]) -> str | None:
     if follows("[数何]", text, start) or is_idiom(text, start):
         return None
     digits = japanese_number(match[0])
-    if digits and len(match[0]) == 2 and match[0][1] != "十" and digits in "123456789":
-        return "~".join(digits) if match[0][0] != "十" else digits  # 二三分 is two or three.
-    return digits
+    rough = digits and len(match[0]) == 2 and digits in "123456789" and "十" not in match[0]
+    return "~".join(digits) if digits and rough else digits  # 二三分 is two or three minutes.
 
 
 def _from_kana(match: re.Match[str]) -> str | None:
@@ -214,9 +216,8 @@ def _from_kana(match: re.Match[str]) -> str | None:
         return None  # いちご isn't 15.
     alone = not start and precedes(r"(?:です|で|でお願いします|かな)?[ -/。、!?]*$", text, end)
     if len(pieces) > 1 or after_digit or regex(_UNMISTAKABLE).match(match[0]):
-        # Two numerals that make an ordinary word: ごまん, せんえん and じゅうご don't.
-        return None if match[0] in ("まんえん", "れいねん", "ごさい", "よさん") else kanji + suffix
-    if match[0] in ("よ", "く", "いつか", "まん", "おく", "ぜん", "れい") or "っ" in match[0][-1]:
+        return None if match[0] in _ORDINARY_WORDS else kanji + suffix
+    if match[0] in _ORDINARY_WORDS or match[0].endswith("っ"):
         return None
     return kanji if alone or (match[0] in _KANA_WORDS and follows("月の?", text, start)) else None
 

@@ -4,44 +4,44 @@ from dataclasses import dataclass
 
 from dialogue_plugins.entities.patterns import by_word, either, regex
 
+_SPEAKER = "me|myself|i|私|わたし|わたくし|僕|ぼく|俺|自分|本人"
 _ONE = (
     "wife|husband|hubby|spouse|partner|girlfriend|boyfriend|fiance|fiancee|fiancé|fiancée|date|son"
     "|daughter|child|kid|baby|infant|toddler|teen|teenager|boy|girl|man|woman|lady|gentleman|guy"
     "|adult|senior|student|mother|father|mom|mum|dad|parent|brother|sister|sis|sibling|aunt|uncle"
     "|niece|nephew|cousin|grandmother|grandfather|grandma|grandpa|nan|granny|grandson|grandchild"
-    "|grandparent|granddaughter|grandkid|friend|buddy|mate|pal|colleague|coworker|co-worker|boss|client|associate"
-    "|neighbour|neighbor|roommate|guest|companion|other|him|her"
+    "|grandparent|granddaughter|grandkid|friend|buddy|mate|pal|colleague|coworker|co-worker|boss"
+    "|client|associate|neighbour|neighbor|roommate|guest|companion|other"
 )
-_WHO = by_word(
-    {"me|myself|i|alone|solo|私|わたし|わたくし|僕|ぼく|俺|自分|本人": 1, _ONE: 1}
-    | {"妻|夫|嫁|主人|旦那|家内|奥さん|彼|彼女|彼氏|恋人|息子|娘|母|父|母親|父親|祖母|祖父": 1}
-    | {"兄|姉|弟|妹|孫|赤ちゃん|上司|連れ|パートナー": 1}
-    # These say nothing of how many, and so need a number.
-    | {
-        f"{'s|'.join(_ONE.split('|')[:-2])}s|children|grandchildren|men|women|ladies|babies|buddies": 0
-    }
-    | {
-        "gentlemen|couples|more|family|家族|親子|大人|おとな|子供|子ども|こども|子|お子様|小人|幼児": 0
-    }
-    | {"乳児|小学生|中学生|高校生|学生|シニア|男性|女性|男|女|友達|友人|同僚|他|ほか|あと": 0}
-    | {"couple|pair|parents|twins|夫婦|夫妻|カップル|両親|双子|祖父母|ペア": 2, "triplets": 3}
+_ALSO_ONE = (
+    "him|her|alone|solo|妻|夫|嫁|主人|旦那|家内|奥さん|彼|彼女|彼氏|恋人|息子|娘|母|父|母親|父親"
+    "|祖母|祖父|兄|姉|弟|妹|孫|赤ちゃん|上司|連れ|パートナー"
 )
+# These say nothing of how many, and so need a number.
+_SOME = (
+    f"{_ONE.replace('|', 's|')}s|children|grandchildren|men|women|ladies|babies|buddies|gentlemen"
+    "|couples|more|family|家族|親子|大人|おとな|子供|子ども|こども|子|お子様|小人|幼児|乳児"
+    "|小学生|中学生|高校生|学生|シニア|男性|女性|男|女|友達|友人|同僚|他|ほか|あと|もう"
+)
+_TWO = "couple|pair|parents|twins|夫婦|夫妻|カップル|両親|双子|祖父母|ペア"
+_WHO = by_word({_SOME: 0, _SPEAKER: 1, _ONE: 1, _ALSO_ONE: 1, _TWO: 2, "triplets": 3})
 _EVERYONE = "people|persons?|ppl|pax|of us|in total|total|in all|altogether"
 _WORD = (
-    rf"(?P<count>\d{{1,4}}(?![\d.])|\ban?\b(?! couple| pair| total| party| group| table| family))"
+    r"(?P<count>\d{1,4}(?![\d.])|\b(?:one|another)\b"
+    r"|\ban?\b(?! (?:couple|pair|total|party|group|table|family)))"
     rf"(?P<everyone> (?:{_EVERYONE})\b|[人名]様?|(?P<pairs>組))?"
-    r"|(?P<including>\b(?:including|counting|of (?:whom|which|them))\b|含め[てる]?|入れて|(?:その)?うち(?!の))"
+    r"|(?P<including>\b(?:including|counting|of (?:whom|which|them))\b"
+    r"|を?(?:含め[てる]?|入れて)|(?:その)?うち(?!の))"
     r"|(?P<total>合計|計|全部で|合わせて|全員で|\b(?:so|total of|that's|makes)\b)"
     r"|(?P<link>\b(?:and|plus|with)\b|[&+と]|プラス|それに)"
-    r"|(?P<skip>\b(?:(?:a |the )?(?:party|group|table|family) (?:of|for)|my|our|his|their|the|of|just"
-    r"|only|by|for|all|about|around|a|little|young|small|best|older|younger|please"
+    r"|(?P<skip>\b(?:(?:a |the )?(?:party|group|table|family) (?:of|for)|my|our|his|their|the|of"
+    r"|just|only|by|for|all|about|around|a|little|young|small|best|older|younger|please|less|fewer"
     r"|her(?= (?!and|plus|with)\w)|(?:lady|other|baby)(?= (?!and|plus|with|my|me)[a-z]))\b"
-    r"|[ .!。がはも]|です|だけ|のみ|お(?=\d)|ご(?=[夫家両])|たち|達|さま|うちの)"
+    r"|[ .!。がは]|も(?!う)|です|だけ|のみ|お(?=\d)|ご(?=[夫家両])|たち|達|さま|うちの)"
     r"|(?P<pause>[,、のでに])"
     rf"|(?<![a-z])(?P<who>{either(_WHO)})(?:-in-law| in law)?(?![a-z])"
     r"|(?P<unknown>[a-z']+|\d+|.)"
 )
-_SPEAKER = "me|myself|i|私|わたし|わたくし|僕|ぼく|俺|自分"
 
 
 @dataclass

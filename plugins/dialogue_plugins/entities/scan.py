@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 from pydantic import JsonValue
 
 from dialogue.text import KANA, KANJI, Folded
+from dialogue_plugins.entities.context import Expected
 from dialogue_plugins.entities.dates import days_for, steps_to
-from dialogue_plugins.entities.durations import DAY, MONTH, Origin, shift_day, shift_moment
-from dialogue_plugins.entities.expressions import Expected, Expression, find_expressions
+from dialogue_plugins.entities.durations import DAY, MONTH, Origin, shift_day, shift_moment, side_of
+from dialogue_plugins.entities.expressions import Expression, find_expressions
 from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.numerals import COUNTERS, plain, with_digits
 from dialogue_plugins.entities.patterns import precedes, regex
@@ -41,30 +43,40 @@ def find_values(
     expressions = find_expressions(text, expected)
     if not expressions:
         return []
-    _share_parts(expressions)
+    _share_settings(expressions)
+    _share_periods(expressions)
     resolver = _Resolver(text, now, earlier, expected.kind if expected else None)
     values = [found for expression in expressions for found in resolver.values(expression)]
     return sorted(values, key=lambda found: found.start)
 
 
-def _share_parts(expressions: list[Expression]) -> None:
-    """Fill in what a speaker says only once: the month in 5月3日から5日, or that it is for dinner."""
+def _share_settings(expressions: list[Expression]) -> None:
+    """Fill in what is said only once: the month in 5月3日から5日."""
     dates = [(each, each.sides["date"].parts) for each in expressions if "date" in each.sides]
-    for (_, first), (expression, second) in zip(dates, dates[1:], strict=False):
+    for (_, first), (expression, second) in pairwise(dates):
         if not _lend_setting(first, second) and expression.link:
             _lend_setting(second, first)  # The 3rd to the 5th of May.
         if expression.link and expression.link not in ("or", "か", "または", "、"):
             second["onward"] = 1
-    times = [each.sides["time"].parts for each in expressions if "time" in each.sides]
-    unused = {period_of(parts) for parts in times if "hour" not in parts} - {None}
+
+
+def _share_periods(expressions: list[Expression]) -> None:
+    """Give an hour the part of the day that was named before it, or anywhere without an hour."""
+    times = [(each.link, each.sides["time"].parts) for each in expressions if "time" in each.sides]
+    unused = {period_of(parts) for _, parts in times if "hour" not in parts} - {None}
     period = unused.pop() if len(unused) == 1 else None
-    for parts in times:
-        if "hour" in parts and period_of(parts):
+    last_hour = 0
+    for link, parts in times:
+        if "hour" not in parts:
+            continue
+        if period_of(parts):
             period = period_of(parts)
-        elif "hour" in parts and period and "padded" not in parts:
-            # What follows a morning may be in the afternoon: from 10 am until 2.
-            if period not in (Period.AM, Period.MORNING) or 5 <= parts["hour"] < 12:
-                parts["period"] = period
+        elif "padded" not in parts:
+            # What follows a morning may be in the afternoon: from 9 am until 5.
+            earliest = max(last_hour, 5) if link else 5
+            doubtful = period in (Period.AM, Period.MORNING) and not earliest <= parts["hour"] < 12
+            parts["period"] = None if doubtful else period
+        last_hour = parts["hour"]
 
 
 def _lend_setting(lender: Parts, parts: dict[str, Any]) -> bool:
@@ -116,8 +128,8 @@ class _Resolver:
         parts = term.parts
         if "or_length" in parts and len(expression.terms) == 1:
             yield Found("duration", term.start, term.end, _if_read(parts, parts["day"] * DAY))
-        elif term.kind == "length":
-            side = expression.sides.get("length") or expression.sides[_side_of(parts)]
+        elif term.kind == "length" and "only_shift" not in parts:
+            side = expression.sides.get("length") or expression.sides[side_of(parts)]
             if parts.get("origin") != Origin.TERM or side.parts.keys() <= {"shift", "unread"}:
                 options = _if_read(parts | side.parts, plain(round(parts["seconds"], 6)))
                 yield Found(
@@ -144,7 +156,7 @@ class _Resolver:
         return [start + shift["sign"] * int(shift["seconds"] // 60) for start in starts]
 
     def _day_of(self, clock: Term, minutes: int) -> Iterator[Found]:
-        """ "In two hours" also answers the question of which day."""
+        """A time such as "in two hours" also answers the question of which day."""
         shift = clock.parts.get("shift", {})
         long = shift.get("seconds", 0) >= DAY or shift.get("whole_months")
         if shift.get("origin") == Origin.NOW and (long or self._wanted == "date"):
@@ -195,7 +207,7 @@ class _Resolver:
             if not self._day:
                 return []
             today = self._day
-        elif origin == Origin.EITHER:
+        elif origin == Origin.EITHER or ("following" in parts and "month" not in parts):
             today = self._day or today
         if "unread" in parts or "unread" in shift or shift.get("seconds", 0) % DAY:
             return []
@@ -226,10 +238,6 @@ def _shifted(parts: Parts, shift: Parts, today: date) -> list[date]:
     step = {7 * DAY: "weeks", MONTH: "months", 12 * MONTH: "years"}.get(shift["unit"], "days")
     step = step if parts.keys() & {"weekday", "day"} else "days"
     return days_for({**parts, step: steps[step]}, today) if step not in parts else []
-
-
-def _side_of(length: Parts) -> str:
-    return "date" if length["unit"] >= DAY else "time"
 
 
 def _if_read(parts: Parts, value: JsonValue) -> tuple[JsonValue, ...]:

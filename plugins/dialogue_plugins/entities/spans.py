@@ -6,8 +6,8 @@ from datetime import date, datetime
 
 from dialogue.text import fold
 from dialogue_plugins.entities.contacts import find_codes, find_emails, find_phones
+from dialogue_plugins.entities.context import Expected
 from dialogue_plugins.entities.english import SMALL_WORDS
-from dialogue_plugins.entities.expressions import Expected
 from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.numerals import with_digits
 from dialogue_plugins.entities.patterns import regex
@@ -22,6 +22,11 @@ _ADDS_NOTHING = (
     r"|[頃約位間中]|程度|前後|以降|以内|過ぎ|丁度|時[間刻]|お?願い|希望)*+"
 )
 _NOW = r"(?:right )?now|right away|(?:今|いま)(?:すぐ|から)?"
+_AROUND_PEOPLE = (
+    r"^(?:(?:it|there|we|that)(?:'s|'ll|'re| is| are| will| would)(?: be)? |えー*っ?と、?)"
+    r"|で?お願い(?:いた)?します。?$|になります。?$"
+)
+_MORE_PEOPLE = r"\b(?:and|plus|with|me|myself|couples?|more|others?)\b|[&+と組]|夫婦|私"
 
 
 def read_span(
@@ -43,20 +48,7 @@ def read_span(
     pointed = (start, end) != (0, len(text))
     unread = Found(kind, start, end, ())
     if kind in _SPELT:
-        found = _only(each for each in _SPELT[kind](text) if each.overlaps(start, end))
-        if kind == "code" and regex(r"[A-Za-z]{2,3}[ -]?\d+|[A-Za-z]+" * pointed).fullmatch(
-            text, start, end
-        ):
-            typed = Found(kind, start, end, (text[start:end].replace(" ", "").upper(),))
-            return found if found and found.start <= start and end <= found.end else typed
-        if found and pointed and kind != "email":
-            rest = text[start : found.start] + " " + text[found.end : end]
-            return (
-                found
-                if regex(f"(?:plus |プラス)?{_ADDS_NOTHING}").fullmatch(fold(rest).text)
-                else unread
-            )
-        return found or unread
+        return _read_spelt(text, unread, pointed) or unread
     digits = with_digits(fold(text, punctuation=True))
     first, last = bisect_right(digits.ends, start), bisect_left(digits.starts, end)
     if first >= last:
@@ -64,6 +56,18 @@ def read_span(
     expected = Expected("number" if kind == "people" else kind, first, last, unit, pointed)
     found = _read(digits.text, expected, kind, now, earlier)
     return Found(kind, *digits.span(found.start, found.end), found.options) if found else unread
+
+
+def _read_spelt(text: str, span: Found, pointed: bool) -> Found | None:
+    kind, start, end, _ = span
+    found = _only(each for each in _SPELT[kind](text) if each.overlaps(start, end))
+    if not pointed or kind == "email" or (found and found.start <= start and end <= found.end):
+        return found
+    if kind == "code" and regex(r"[A-Za-z]{2,3}[ -]?\d+|[A-Za-z]+").fullmatch(text, start, end):
+        # Letters that pass for a word are a code only if they are pointed at.
+        return span._replace(options=(text[start:end].replace(" ", "").upper(),))
+    rest = fold(f"{text[start : found.start]} {text[found.end : end]}").text if found else ""
+    return found if regex(f"(?:plus|プラス)?{_ADDS_NOTHING}").fullmatch(rest) else None
 
 
 def _read(
@@ -102,13 +106,6 @@ def _people(text: str, expected: Expected, values: list[Found]) -> Found | None:
         number = numbers[0].options[0]
         count = number if isinstance(number, int) else None  # Four hungry hikers.
     return Found("people", start, end, (count,)) if count and count > 0 else None
-
-
-_AROUND_PEOPLE = (
-    r"^(?:(?:it|there|we|that)(?:'s|'ll|'re| is| are| will| would)(?: be)? |えー*っ?と、?)"
-    r"|で?お願い(?:いた)?します。?$|になります。?$"
-)
-_MORE_PEOPLE = r"\b(?:and|plus|with|me|myself|couples?|more|others?)\b|[&+と組]|夫婦|私"
 
 
 def _accounted_for(text: str, start: int, end: int, values: list[Found]) -> bool:

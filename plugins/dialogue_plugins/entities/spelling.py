@@ -20,8 +20,9 @@ _KANA_DIGITS = by_word(
     | {"ご|ごー|ごお|ごう": "5", "ろく": "6", "なな|しち": "7", "はち": "8", "きゅう|きゅー": "9"}
 )
 _KANA_LETTERS = (
-    "エー|エイ ビー シー ディー|デー イー エフ ジー エイチ|エッチ アイ ジェー|ジェイ ケー|ケイ エル エム "
-    "エヌ オー ピー キュー アール エス ティー ユー ブイ|ヴィー ダブリュー|ダブリュ エックス ワイ ゼット"
+    "エー|エイ ビー シー ディー|デー イー エフ ジー エイチ|エッチ アイ ジェー|ジェイ "
+    "ケー|ケイ エル エム エヌ オー ピー キュー アール エス ティー ユー ブイ|ヴィー "
+    "ダブリュー|ダブリュ エックス ワイ ゼット"
 )
 _ALPHABET = (
     "alpha|alfa bravo charlie delta echo foxtrot golf hotel india juliet|juliett kilo lima mike "
@@ -42,11 +43,12 @@ _ENGLISH |= {"oh": "0", "nought": "0", "naught": "0", "niner": "9"}
 
 _SYMBOL = (
     r"(?P<kanji>[一二三四五六七八九]?[十百千](?:[一二三四五六七八九]?[十百])*+[一二三四五六七八九]?)"
-    rf"|(?P<japanese>{either(_JAPANESE)})(?!ざ|つ)"
+    rf"|(?P<japanese>{either(_JAPANESE)})(?!ざ|つ|(?<=にい)ち)"
     r"|(?<![a-z\d])(?<![a-z]['’])(?:(?P<times>double|triple|treble)[ -])?(?:(?:capital|letter) )?"
     r"(?:(?P<explained>[a-z]),? (?:as in|like|for) (?P=explained)[a-z]+"
-    rf"|(?P<number>{DIGIT_WORD} (?:hundred|thousand)(?: and {BELOW_100}| (?!{DIGIT_WORD}\b){BELOW_100})?"
-    rf"|{BELOW_100})|(?P<word>{either(_ENGLISH)})|(?P<written>[a-z]*+\d[a-z\d]*+|[a-z]++))"
+    rf"|(?P<number>{DIGIT_WORD} (?:hundred|thousand)"
+    rf"(?: and {BELOW_100}| (?!{DIGIT_WORD}\b){BELOW_100})?|{BELOW_100})"
+    rf"|(?P<word>{either(_ENGLISH)})|(?P<written>[a-z]*+\d[a-z\d]*+|[a-z]++))"
     r"(?![a-z\d]|['’][a-z])"
 )
 _HYPHEN = r"[-ー−‐–―の]|ハイフン|\b(?:dash|hyphen)\b"
@@ -65,10 +67,10 @@ def find_runs(text: str) -> list[list[Symbol]]:
     """Each unbroken run of digits and letters, with offsets into the text."""
     folded = fold(text, punctuation=True)
     runs: list[list[Symbol]] = []
-    end = 0
+    end, shouted = 0, text.isupper()
     for match in regex(_SYMBOL).finditer(folded.text):
         start, stop = folded.span(*match.span())
-        if not (written := _written(match, text[start:stop], shouted=text.isupper())):
+        if not (written := _written(match, text[start:stop], shouted=shouted)):
             continue
         gap = folded.text[end : match.start()]
         if not runs or not regex(f"(?:{_HYPHEN}|{_PAUSE}){{0,8}}").fullmatch(gap):
@@ -94,7 +96,7 @@ def spelled(text: str) -> Folded:
     written: list[tuple[str, int, int]] = []
     index = 0
     for run in find_runs(text):
-        while cells[index][1] < run[0].start:
+        while index < len(cells) and cells[index][1] < run[0].start:
             written.append(cells[index])
             index += 1
         while index < len(cells) and cells[index][1] < run[-1].end:
@@ -102,8 +104,11 @@ def spelled(text: str) -> Folded:
         spans = [(symbol.start, symbol.end) for symbol in run for _ in symbol.text]
         written += [(character, *span) for character, span in zip(joined(run), spans, strict=True)]
     written += cells[index:]
-    characters, starts, ends = ([cell[column] for cell in written] for column in range(3))
-    return Folded("".join(characters), starts, ends)  # type: ignore[arg-type]
+    return Folded(
+        "".join(character for character, _, _ in written),
+        [start for _, start, _ in written],
+        [end for _, _, end in written],
+    )
 
 
 def _written(match: re.Match[str], raw: str, *, shouted: bool) -> str | None:

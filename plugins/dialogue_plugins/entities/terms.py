@@ -5,6 +5,18 @@ A language lists its terms as patterns, of which the first that matches wins. In
     <month>       is a word from the language's table of months, and sets the part `month`
     <day:\\d\\d?>   is digits, which set `day`
     <days=0>      matches nothing, and sets `days`
+
+`dates.py`, `times.py` and `durations.py` give the parts their meaning. These say how to read them:
+
+    unread      there is no value
+    relative    counts from an earlier value, and needs one: "that day"
+    following   counts from an earlier value, or else from today: "the next day"
+    implied     in this month, unless that has passed: "the first of the month"
+    swaps       the day and month may be the other way round: 3/4
+    padded      on a 24-hour clock: 07:30
+    or_length   may also be a number of days: 3日
+    only_shift  moves a date, but is no duration: "the day after"
+    loose       its last word may belong to something else: "5 minutes to"
 """
 
 import re
@@ -79,7 +91,7 @@ def _lexer(only_english: bool) -> tuple[re.Pattern[str], list[tuple[_Rule, str]]
     rules: list[tuple[_Rule, str]] = []
     for terms, meanings, start, ending in languages:
         words = {name: by_word(table) for name, table in meanings.items()}
-        own = [_Rule(kind, notation, words) for kind, notation in terms]
+        own = [_Rule(kind, notation, words) for kind, notations in terms for notation in notations]
         patterns.append(f"{start}(?:{'|'.join(f'(?:{rule.plain})()' for rule in own)}){ending}")
         rules += [(rule, ending) for rule in own]
     return regex("|".join(patterns)), rules
