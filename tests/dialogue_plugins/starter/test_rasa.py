@@ -26,12 +26,13 @@ def imported(tmp_path):
         init(tmp_path / "bot", [source])
         rows = read_examples([tmp_path / "bot/data"])
         catalog = Catalog(
+            tokenizer_plugins=["japanese"],
             labels={"intent": [row.labels["intent"] for row in rows]},
             slots=[span.name for row in rows for span in row.slots or ()],
         )
         path = tmp_path / "bot/chat.toml"
         settings = validated(FlowsSettings, read_toml(path)["plugins"]["flows"], path)
-        FlowSet(settings, load_config(path).languages, catalog)
+        FlowSet(settings, load_config(path).context("flows"), catalog)
         return read_toml(tmp_path / "bot/flows.toml")
 
     return imported
@@ -59,6 +60,40 @@ def test_an_imported_project_trains_and_answers(tmp_path, start_bot):
         assert bot.say("a ticket please").text == "Where to?"
         assert bot.say("the Big Apple").text == "How many seats?"
         assert bot.say("two").text == "2 to New York.\n(action_pay is not ported yet.)"
+
+
+VARIANTS = """
+slots: {plan: {type: text, initial_value: GOLD}}
+responses:
+  utter_a:
+  - text: one
+    buttons: [{title: "Keep {plan}", payload: '/keep{{"plan": "{plan}"}}'}]
+  - text: two
+    image: "{plan}.png"
+    custom: {card: {name: "{plan}", size: 2}}
+  utter_b:
+  - {text: gold, condition: [{type: slot, name: plan, value: Gold}], image: "{plan}.png"}
+  - {text: golden, condition: [{type: slot, name: plan, value: gold}]}
+  - {text: free, condition: [{type: slot, name: plan, value: free}], buttons: [title: Upgrade]}
+  - text: other
+  utter_keep: [text: Kept.]
+"""
+
+
+def test_each_variant_is_said_with_its_own_data_and_slots(imported, tmp_path, start_bot):
+    imported(NLU + VARIANTS)
+    config = tmp_path / "bot/chat.toml"
+    config.write_text('languages = ["en"]\n[plugins.english]\n[plugins.flows]\n')
+    bot = start_bot(config)
+    assert {reply.text: reply.data for reply in map(bot.say, ["/a"] * 2)} == {
+        "one": {"buttons": [{"title": "Keep GOLD", "payload": '/keep{"plan": "GOLD"}'}]},
+        "two": {"image": "GOLD.png", "custom": {"card": {"name": "GOLD", "size": 2}}},
+    }
+    assert {reply.text: reply.data or None for reply in map(bot.say, ["/b"] * 3)} == {
+        "gold": {"image": "GOLD.png"},
+        "golden": None,
+    }
+    assert bot.say('/keep{"plan": "GOLD"}').text == "Kept."
 
 
 def test_every_entity_notation_becomes_a_slot(imported, tmp_path):
