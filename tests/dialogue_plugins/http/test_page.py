@@ -361,18 +361,16 @@ def shop_port(tmp_path):
 
 
 def test_one_line_puts_the_chat_on_a_listed_site(start_web, visit, shop_port, tmp_path):
-    shop = f"http://shop.test:{shop_port}"
-    web = start_web(f'public = true\nhosts = ["bot.test"]\nembed = ["{shop}"]')
-    script = f"{web.url.replace('127.0.0.1', 'bot.test')}/embed.js"
+    # The browser gives the frame no storage on the first, which is another site than the bot's.
+    sites = [f"http://{host}:{shop_port}" for host in ("partner.test", "www.shop.test")]
+    web = start_web(f'public = true\nhosts = ["bot.shop.test"]\nembed = {sites}')
+    script = f"{web.url.replace('127.0.0.1', 'bot.shop.test')}/embed.js"
     (tmp_path / "index.html").write_text(f'<html lang="ja"><script src="{script}" async></script>')
 
-    def open_chat(site):
+    for site in sites:
         page = visit(site)
         page.get_by_role("button", name="チャット").click()
-        return page, page.frame_locator("iframe")
-
-    for _ in range(2):  # Each visitor counts from one.
-        page, chat = open_chat(shop)
+        chat = page.frame_locator("iframe")
         expect(chat.locator("#status")).to_have_text("接続済み")
         expect(chat.locator("#details")).to_be_hidden()
         for text in ("count", "remind"):
@@ -384,7 +382,7 @@ def test_one_line_puts_the_chat_on_a_listed_site(start_web, visit, shop_port, tm
     page.locator("button.unread").click()
     expect(chat.locator(".bot")).to_have_text(["1", "ok", "event tea"])
 
-    unlisted = visit(shop.replace("shop.test", "other.test"))
+    unlisted = visit(f"http://other.test:{shop_port}")
     with unlisted.expect_event("requestfailed") as failed:
         unlisted.get_by_role("button", name="チャット").click()
     assert "BLOCKED" in failed.value.failure
