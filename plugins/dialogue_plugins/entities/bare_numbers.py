@@ -9,6 +9,9 @@ from dialogue_plugins.entities.patterns import follows, precedes, regex
 
 _CLAUSE_ENDS = rf"$|[^\w -]| ?-| (?:{SMALL_WORDS})\b"
 _OR_TO = f"(?!,? and |と|、)(?:{LINK})"
+_PERIOD_FOLLOWS = (
+    r",? (?:(?:in the|at|on \w+|this|tomorrow|\w+day) )?(?:(?:to)?night|morning|afternoon|evening)"
+)
 _LESS_USUAL = {
     "time": r"(?=\d{3}|\d+h)(?P<hour>\d\d?)(?:hr?)?(?P<minute>\d\d)?(?: ?h(?:ou)?rs)?",
     "number": r"(?P<amount>\d\d?)[ -]?ish",
@@ -32,7 +35,8 @@ def read_ordinal(context: Context) -> None:
     beside = context.after(GLUE)
     ends = (beside and beside.kind != "number") or precedes(_CLAUSE_ENDS, text, term.end)
     introduced = context.words.startswith("the ") or follows(r"^|\bon |, ", text, term.start)
-    accompanied = context.before(f"{GLUE}|{LINK}") or context.after(f"{GLUE}|{LINK}")
+    neighbours = context.before(f"{GLUE}|{LINK}"), context.after(f"{GLUE}|{LINK}")
+    accompanied = any(each and each.kind != "number" for each in neighbours)
     if context.pointed_at_as == "date" or (ends and (introduced or accompanied or context.wanted)):
         term.kind = "date"
 
@@ -49,6 +53,8 @@ def read_number(context: Context) -> None:
             term.parts |= {"padded": 1} if digits[0] == "0" else {}
     elif kind in ("date", "year") and digits.isdigit():
         term.kind, term.parts = "date", _date_parts(kind, digits)
+    elif kind == "unread":
+        term.kind, term.parts = "date", {"unread": 1}
     elif kind == "length":
         other = context.before(_OR_TO)
         unit = other.parts.get("unit") if other else None
@@ -58,10 +64,7 @@ def read_number(context: Context) -> None:
 
 def _kind_from_neighbours(context: Context) -> str | None:
     text, term = context.text, context.term
-    before, after, listed = context.before(GLUE), context.after(GLUE), context.before(_OR_TO)
-    amount = term.parts["amount"]
-    if "month" in context.said and 1900 <= amount < 2100 and context.before(",? (?:of |in )?"):
-        return "year"
+    before, listed = context.before(GLUE), context.before(_OR_TO)
     if listed and (listed.kind in ("time", "length") or "day" in listed.parts):
         return listed.kind  # May 3 or 4.
     if before and before.parts.get("origin") == Origin.TERM:
@@ -72,9 +75,27 @@ def _kind_from_neighbours(context: Context) -> str | None:
         roughly = before.kind == "date" and regex(ABOUT).search(text, before.end, term.start)
         if roughly or before.kind == "period" or "period" in before.parts:
             return "time"
-    if after and "period" in after.parts and not follows(r"\b(?:for|of|are|be) ", text, term.start):
+    in_period = precedes(_PERIOD_FOLLOWS, text, term.end)
+    if in_period and not follows(r"\b(?:for|of|are|be) ", text, term.start):
         return "time"  # 7 tonight, but not a table for 4 tonight.
-    on_a_day = amount in range(1, 32) and follows(r"\b(?:on|on the|for the) ", text, term.start)
+    return _part_of_a_date(context)
+
+
+def _part_of_a_date(context: Context) -> str | None:
+    text, term, amount = context.text, context.term, context.term.parts["amount"]
+    before, after = context.before(",? (?:of |in )?|の?"), context.after(" (?:of )?")
+    if "month" in context.said and before:
+        if 1900 <= amount < 2100 or (12 < amount < 100 and "day" in before.parts):
+            return "year" if amount > 100 else "unread"  # May 3 16 may be a year or an hour.
+        if before.parts.keys() == {"month"}:
+            return "date"  # 10月1.
+    if amount not in range(1, 32):
+        return None
+    if amount > 12 and context.before(" ") and context.said <= {"date", "weekday", "which"}:
+        return "date" if "weekday" in context.said else None  # Friday 15.
+    if after and after.parts.keys() == {"months"} and not follows(r"\bfor ", text, term.start):
+        return "date"  # 20 of next month.
+    on_a_day = follows(r"\b(?:on|on the|for the) ", text, term.start)
     return "date" if on_a_day and precedes(r" ?(?:$|[,.?!]|at )", text, term.end) else None
 
 

@@ -1,7 +1,9 @@
 """The days that a date's parts describe.
 
 The parts are `year`, `month`, `day` and `weekday`; `days`, `weeks`, `months` and `years` from
-today; `nth`, for the third Tuesday; and `which`, for next Tuesday. A day must agree with them all.
+today; `nth`, for the third Tuesday; `which`, for next Tuesday; and `count`, for two Tuesdays ago.
+A day must agree with them all.
+
 Weeks start on Monday, and a date without a year or month is the next such date.
 """
 
@@ -41,10 +43,6 @@ def days_for(parts: Parts, today: date) -> list[date]:
     else:
         days = []
     return [day for day in days if _agrees(day, parts, today)]
-
-
-def days_of_month(day: int, today: date) -> list[date]:
-    return days_for({"day": day}, today)
 
 
 def steps_to(day: date, today: date) -> dict[str, int]:
@@ -120,4 +118,5 @@ def _by_weekday(parts: Parts, today: date) -> list[date]:
             away = [0, 7]
         case _:
             away = [coming]
-    return [today + timedelta(days) for days in away]
+    further = 7 * (parts.get("count", 1) - 1) * (-1 if away[0] < 0 else 1)
+    return [today + timedelta(days + further) for days in away]

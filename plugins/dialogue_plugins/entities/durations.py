@@ -9,8 +9,6 @@ from typing import Any
 DAY = 86400
 MONTH = 31 * DAY
 """Only a name for the unit: months are counted on the calendar, never in seconds."""
-SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY}
-"""By the first letter of the unit's name."""
 
 
 class Origin(IntEnum):

@@ -18,6 +18,7 @@ WORDS: dict[str, dict[str, int]] = {
     "months": _STEPS,
     "years": _STEPS,
     "month": {f"{name}|{name[:3]}": number for number, name in enumerate(MONTHS, 1)} | {"sept": 9},
+    "era": {"r": 2018, "h": 1988, "s": 1925},
     "day": {"second": 2, "20 second|20-second": 22},
     "weekday": {f"{name}|{name[:3]}": number for number, name in enumerate(WEEKDAYS)}
     | {"tues": 1, "weds": 2, "thur|thurs": 3},
@@ -26,14 +27,14 @@ WORDS: dict[str, dict[str, int]] = {
         "this": Which.THIS,
         "coming|this coming|upcoming|this upcoming": Which.COMING,
         "next|this next": Which.NEXT,
-        "last|past|this past": Which.LAST,
+        "last|past|this past|previous": Which.LAST,
     },
-    "hour": {"noon|noontime|midday|mid day|mid-day": 12, "midnight": 0},
+    "hour": {"noon|noontime|midday|mid day|mid-day": 12, "midnight|mid-night": 0},
     "period": {
         "morning|mornings|breakfast": Period.MORNING,
         "lunch|lunchtime|lunch time": Period.MIDDAY,
         "afternoon|afternoons": Period.PM,
-        "evening|evenings|dinner|dinnertime|supper": Period.EVENING,
+        "evening|evenings|eve|dinner|dinnertime|supper": Period.EVENING,
         "night|nite": Period.NIGHT,
     },
     "meridiem": {"a": Period.AM, "p": Period.PM},
@@ -79,6 +80,7 @@ _WEEKDAY = (
     r"<weekday>\b(?:\.(?=,? \w))?"
 )
 _DATES_IN_DIGITS = [
+    r"<era><year:\d\d?>[./]<month:\d\d?>[./]<day:\d\d?>",
     r"<year:\d{4}>(?:[/.-]<month:\d\d?>[/.-]|[/. -]<month>[/. -])<day:\d\d?>(?:t(?=\d))?",
     r"<year:(?:19|20)\d\d> <month:0\d|1[0-2]> <day:[0-3]\d>(?! \d)",
     r"(?!24/7(?!/))<month:\d\d?>(?:/| / )<day:\d\d?>"
@@ -97,15 +99,17 @@ _DATES = [
     rf"(?:the )?{_DAY}(?: day)?(?: of |[ /.-]|, )?<month>\b\.?"
     rf"(?! (?:i|we|be|(?:the )?\d\d?{_TH})\b){_YEAR}",
     # The end (of next month); the 20th day (of May).
-    rf"(?:the )?(?:end|last day)(?= of (?:the |this |next |last )*(?:month|{_MONTH_NAME}))"
+    rf"(?:the )?(?:end|last day)(?= (?:of|in) (?:the |this |next |last )*(?:month|{_MONTH_NAME}))"
     rf"<day={LAST}>",
-    rf"(?:the )?{_ORDINAL} day(?= of )",
+    rf"(?:the )?{_ORDINAL} day(?= of | in )",
     r"(?:the )?<days>",
     rf"(?:toni(?:ght|te)s?<days=0>|last night<days=-1>)<period={Period.NIGHT}>",
     r"this (?=morning|afternoon|evening)<period><days=0>",
     rf"(?:the )?{_WEEKDAY} after next<which={Which.AFTER_NEXT}>",
     rf"(?:the )?(?:<which> |following <which={Which.COMING}><following=1>"
     rf"|that <weeks=0><relative=1>)?{_WEEKDAY}",
+    rf"<count:\d\d?> <weekday>s? (?:from (?:now|today)<which={Which.COMING}>"
+    rf"|(?:ago|back)<which={Which.LAST}>)",
     r"(?:the )?(?:week after next<weeks=2>|month after next<months=2>)",
     r"(?:the )?(?:<weeks> week(?:end)?|<months> month|<years> year)(?:'?s)?",
     r"(?<=of |in )the month(?! of| after| before)<months=0><implied=1>",
@@ -127,14 +131,15 @@ _TIMES = [
     # Half seven.
     rf"half {_HOUR}<minute=30>(?:{_MERIDIEM}|{_ISH}|{COUNTS_NOTHING})",
     # 7:30 pm; at 19h30.
-    rf"{_HOUR}(?::| ?h ?(?=\d\d ?[ap]m))<minute:\d\d>(?::\d\d)?"
+    rf"{_HOUR}(?::| : | ?h ?(?=\d\d ?[ap]m))<minute:\d\d>(?::\d\d)?"
     rf"(?:{_MERIDIEM}|<meridiem>| ?h(?:ou)?rs?|{_ISH}|{_OCLOCK})?",
     r"(?:(?<=at )|(?<=\d{4} )|(?=(?:1[3-9]|2[0-3])h\d\d\b))<hour:\d\d?>h(?:rs?)?<minute:\d\d>?",
+    r"<hour:0\d><minute:\d\d> ?h(?:ou)?rs<padded=1>",
     # Seven thirty pm, but not a table for 4 7 pm.
     rf"(?!{_PARTY}){_HOUR}(?:[. ]?<minute:\d\d>|-<minute:1[3-9]|[2-5]\d>|{_OH_FIVE}| <minute:5>"
     rf"| \d<unread=1>)(?:{_OCLOCK})?{_MERIDIEM}",
     # 7 pm; 7 o'clock; 7ish.
-    rf"{_HOUR}(?:(?:{_OCLOCK}|{_ISH})?(?: in the)?{_MERIDIEM}|{_OCLOCK}|{_ISH})",
+    rf"{_HOUR}(?:(?:{_OCLOCK}|{_ISH})?(?: in the)?{_MERIDIEM}|{_OCLOCK}|{_ISH}| sharp)",
     # Seven thirty.
     rf"(?=[01]?\d\D|2[0-4]){_HOUR}(?: <minute:[0-5]\d>|-<minute:[1-5]5|[2-5]0>|{_OH_FIVE}"
     rf"|\.<minute:\d\d>(?= ?ish| in the))(?:{_ISH}|(?! \d\d+\b(?! ?[a-z])){COUNTS_NOTHING})",
@@ -148,19 +153,24 @@ _PAST_THE_HOUR = (
     rf"<unit=60><origin={Origin.TERM}>"
 )
 
-_IN = "in (?:(?:about|around|roughly|approximately|exactly|just|another|like) )?"
+_IN = "(?:in|after) (?:(?:about|around|roughly|approximately|exactly|just|another|like) )?"
 _AMOUNT = (
     r"(?:<amount:\d{1,9}(?:\.\d{1,15})?|\.\d>(?: (?:more|extra|additional|less|fewer|full|whole))?"
     r"(?: of)?(?: an?)?[ -]?"
     r"|(?:an? )?(?:half<amount=0.5>|quarter<amount=0.25>)(?: of)?(?:[ -]an?)?[ -]"
     r"|(?:a )?couple (?:of )?<amount=2>|(?:(?:a )?few|several|some|many) (?:more )?<unread=1>"
-    r"|(?:an?|another|an extra) (?!second (?!from|ago|later)\w)<amount=1>)"
+    r"|(?:an?(?: extra| additional| full| whole)?|another) "
+    r"(?!second (?!from|ago|later)\w)<amount=1>)"
 )
 _UNIT = r"(?:<unit>|(?<=\d)(?<!\b[23](?=d))<letter>|(?<=\d )(?=[hm]\b)<letter>)(?![a-z])"
-_AND_A_HALF = r" and (?:an? )?(?:half<extra=0.5>|quarter<extra=0.25>)\b(?! (?:an? )?(?:hour|min))"
+_AND_A_HALF = (
+    r" and (?:an? )?(?:half<extra=0.5>|quarter<extra=0.25>|<extra:0\.\d+>)\b"
+    r"(?! (?:of )?(?:an? )?(?:hour|min))"
+)
 # The 30 of "an hour thirty" and 1h30.
 _SIXTIETHS = (
-    r"(?:(?<=[hmr])|(?<=hours|nutes)|(?<=nute|mins)|(?<=min|hrs))(?: and)? ?<rest:[0-5]\d|5>"
+    r"(?:(?<=[hmr])|(?<=hours|nutes)|(?<=nute|mins)|(?<=min|hrs))"
+    r"(?: and)? ?<rest:[0-5]\d|5|(?<=and )\d>"
     r"(?= ?(?:$|[,.!?。](?!\d)|please|timer|from|ago|later))"
 )
 _SHIFT = (
@@ -182,8 +192,9 @@ _LENGTHS = [
 
 _NUMBERS = [
     r"(?:a )?(?:couple|pair)(?=\W*$)<amount=2>",
-    r"<amount:(?:(?<![a-z\d日時分月])-)?\d{1,15}(?:\.\d{1,15})?(?:e[+-]?\d\d?)?|(?<![^ ])\.\d{1,9}>"
-    r"(?:k<scale=1000>|kg|km|cm|mm|g|ml|lbs?|oz)?(?![,^]\d|\^|-\d{4}|-\d+-\d)",
+    r"<amount:(?:(?<![a-z\d日時分月])-)?\d{1,15}(?:\.\d{1,15})?(?:e[+-]?\d\d?)?"
+    r"|(?<![^ ])-?\.\d{1,9}>"
+    r"(?: ?k<scale=1000>|kg|km|cm|mm|g|ml|lbs?|oz)?(?![,^]\d|\^|-\d{4}|-\d+-\d)",
 ]
 _PHONE = rf"(?=(?:[ ()-]{{0,2}}\d){{7}})\d+(?:[ ()-]{{1,2}}\d+){{2,}}+{_NO_CLOCK}{COUNTS_NOTHING}"
 _CODE = r"(?:[a-z]++[-#_]?)?\d[a-z\d]*+(?:[-.,:/^+_]{1,2}\d[a-z\d]*+)*+"

@@ -47,8 +47,8 @@ class Expression:
         shares = _shares(term)
         if len(self.terms) >= _MOST_TERMS or not {*self.sides, *shares} <= {"date", "time"}:
             return False
-        if gap == "から" and "sign" in term.parts:
-            return True
+        if (gap == "から" and "sign" in term.parts) or (gap == " from " and "weeks" in term.parts):
+            return True  # 明日から3日後, Sunday from last week.
         if (
             "," in gap
             and "date" in shares

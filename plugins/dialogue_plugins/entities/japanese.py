@@ -45,16 +45,24 @@ WORDS: dict[str, dict[str, int]] = {
     },
 }
 
+# 10分で is a time only before a verb of arriving: 2時間でお願いします asks for two hours.
+_LATER = (
+    "(?:経過)?後(?!半)|先|あと|(?:経っ|たっ|経過し|過ぎ|し)(?:たら|てから)"
+    "|(?:(?<=[月年])|(?<=[月年]間))で|で(?=戻|帰|着|到着|出発|伺|でき(?:ます|る|あが)(?!か))"
+)
 # 3日 is a day of the month or three days, unless its neighbours leave only the second.
 _DAY = (
     r"(?<!この|ここ|直近|過去|あと|今後|合計)(?<![丸約泊])<day:\d\d?>日<or_length=1>"
-    r"(?![間後目半経]|前(?!後)|(?:ほど|[くぐ]らい)[前後]|で[戻帰着]|に?\d+(?:時間|[分秒回度])"
+    rf"(?![間目半経]|(?:ほど|[くぐ]らい)?(?:前(?!後)|(?!先|で[伺到出])(?:{_LATER}))"
+    r"|に?\d+(?:時間|[分秒回度])"
     r"|以[内上]|おき|ごと|ぶり|連続)"
 )
 _DATES = [
     # 令和9年; 2027年; 5月3日; 来月末.
     r"(?:<era>(?:元<year=1>|<year:\d\d?>)|(?:西暦)?<year:\d{4}|\d\d(?=年の?\d\d?月)>)年(?![間後前])",
     rf"<month:\d\d?>月(?!曜)(?:の?(?:<day:\d\d?>日(?![間後目])|末日?<day={LAST}>))?",
+    rf"(?<=月の|\d月)(?:(?:最終|最後の)日<day={LAST}>|(?:初|最初の)日<day=1>)(?!曜)",
+    r"<era><year:\d\d?>\.<month:\d\d?>\.<day:\d\d?>",
     _DAY,
     rf"(?:(?:<months>(?:月|げつ)の?|月)(?:末日?|最終日|最後の日)|末日)<day={LAST}>",
     # 第3火曜日; 次の金曜; げつようび; (金).
@@ -85,20 +93,19 @@ _AMOUNT = (
     r"(?:<amount:\d{1,9}(?:\.\d{1,15})?>|半(?=日|時間|年)<amount=0.5>"
     r"|\d*[数何]十?(?=[秒分日週ヶかカ年]|時間)<unread=1>)"
 )
-# 10分で is a time only before a verb of arriving: 2時間でお願いします asks for two hours.
-_LATER = (
-    "後(?!半)|先|あと|(?:経っ|たっ|経過し|過ぎ|し)(?:たら|てから)"
-    "|(?:(?<=[月年])|(?<=[月年]間))で|で(?=戻|帰|着|到着|出発|伺|でき(?:ます|る|あが)(?!か))"
-)
 _SHIFT = (
     rf"(?:ほど|[くぐ]らい|程度)?(?:(?:(?:{_LATER})<sign=1>|(?:前(?![後半倒])|まえ)<sign=-1>)"
     rf"<origin={Origin.NOW}>"
     rf"|(?:(?:遅[くらめ]|後ろ)<sign=1>|(?:早[くめ]|前倒し)<sign=-1>)<origin={Origin.EARLIER}>)"
 )
 
+_LENGTHS = [
+    rf"(?:あと|後(?<![午前最]後)){_AMOUNT}<unit>(?:ほど|[くぐ]らい)?で<sign=1><origin={Origin.NOW}>",
+    rf"{_FROM}?{_AMOUNT}<unit>(?:半<extra=0.5>)?(?:{_SHIFT})?",
+]
 # その翌日; (5月3日の)前日.
 _DAY_AWAY = (
-    rf"(?:その<relative=1>)?(?:(?:翌々<amount=2>|(?:翌|次の|つぎの)<amount=1>)<sign=1>"
+    rf"(?:その<relative=1>)?(?:(?:翌々<amount=2>|(?:翌|次の|つぎの|あくる)<amount=1>)<sign=1>"
     rf"|前の?<amount=1><sign=-1><relative=1>)日(?![程曜])"
     rf"<unit={DAY}><origin={Origin.EITHER}><only_shift=1>"
 )
@@ -108,6 +115,6 @@ TERMS = [
     ("date", _DATES),
     ("time", _TIMES),
     ("period", ["<meridiem>", r"(?!(?:あさ|ひる|よる)[^\dので])<period>(?:時(?=の))?"]),
-    ("length", [rf"{_FROM}?{_AMOUNT}<unit>(?:半<extra=0.5>)?(?:{_SHIFT})?"]),
+    ("length", _LENGTHS),
     ("number", [r"(?:<amount:\d{1,9}>|半<amount=0.5>)ダース<scale=12>"]),
 ]

@@ -5,6 +5,8 @@ from dialogue_plugins.entities.durations import DAY, Origin, length_of, side_of
 from dialogue_plugins.entities.patterns import follows, precedes, regex
 from dialogue_plugins.entities.terms import Term
 
+_OPENERS = "in ", "after "
+
 
 def join_lengths(text: str, terms: list[Term]) -> list[Term]:
     """Make one term of each run of lengths, which can be read only if its units fall."""
@@ -25,9 +27,9 @@ def join_lengths(text: str, terms: list[Term]) -> list[Term]:
 
 
 def _continues(text: str, last: Term, term: Term) -> bool:
-    if "sign" in last.parts and not text.startswith("in ", last.start):
+    if "sign" in last.parts and not text.startswith(_OPENERS, last.start):
         return False
-    if term.parts["unit"] == last.parts["unit"] or text.startswith("in ", term.start):
+    if term.parts["unit"] == last.parts["unit"] or text.startswith(_OPENERS, term.start):
         return False
     gap = ",? ?(?:and )?|と" if term.parts["unit"] < last.parts["unit"] else " ?"
     return bool(regex(gap).fullmatch(text, last.end, term.start))

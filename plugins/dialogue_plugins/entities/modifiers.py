@@ -10,20 +10,21 @@ _BEFORE = {
     "date": r"\b(?:every|each|other|alternate|next|last|previous|before|after|following|good|black"
     r"|(?:week|weekend|eve) of|weeks?|fortnight) (?:the )?|年の|[毎隔翌第]",
     "time": r"\b(?:before|past|half|quarter (?:to|of)) |\d[.:]",
-    "length": rf"{_EXCLUDES}|\b(?:half|quarter|\d+ths?) (?:of )?|\d[,/]|毎",
+    "length": rf"{_EXCLUDES}|\b(?:half|quarter|\d+ths?) (?:of )?|\d[,/]|毎|(?<![^ ])-",
     "number": rf"{_EXCLUDES}|\b(?:half|quarter|point|\d+ths?) (?:of )?|[数何第^]|\d[,/]|分の",
 }
 _AFTER = {
     "date": r" (?:week|fortnight|after next|before last)\b"
     r"|の?(?:[前後](?![後半])|以外|以前|ごと|おき)|の(?:週|次|翌)",
     "time": r" (?:utc|gmt|[ecmp][sd]?t|[jibk]st|ces?t|aest|pacific|eastern|central)\b"
-    r"| past\b| to\W*$|の?(?:少し|ちょっと)?前(?!後)|以外",
-    "length": r" and (?:a bit|a \w+th|\d+ \w+ths?)\b|[弱強目毎]|未満|ごと|おき|置き|の\d+$",
+    r"| past\b| to\W*$|を\d+分|の?(?:少し|ちょっと)?前(?!後)|以外",
+    "length": r" and (?:a bit|a \w+th|\d+ \w+ths?)\b|[弱強目毎余]|未満|ごと|おき|置き|の\d+$",
     "number": r"(?: and (?:an? |\d+[ -])?|[ -]+)(?:half|halves|quarters?|\d+ths|\d{3,}th|\d/\d)\b"
-    r"| (?:past|point|squared|cubed|mil|bn|grand|\w+illions?)\b"
-    r"|[数余万億兆京]|分の|.?(?:未満|[弱強目])",
+    r"| (?:past|point|squared|cubed|grand|\w+illions?|mil|[mbt]l?n|lacs?|cr)\b"
+    r"|[ -]\d+th\W*$"
+    r"|[数余万億兆京半]|分の|.?(?:未満|[弱強目])",
 }
-_ARITHMETIC = r" (?:over|out of|times|x|point) | ?[x×*/] ?|点|対"
+_ARITHMETIC = r" (?:over|out of|times|x|point) | ?[x×*/] ?|[点対']"
 
 
 def is_modified_before(text: str, side: Term) -> bool:
@@ -53,7 +54,9 @@ def is_range(context: Context) -> bool:
     if context.before("、"):
         return context.words[0] == str(first + 1)
     if context.before(",? and "):
-        return follows("between ", text, number.start) or (both_bare and first >= 20)
+        return follows("between ", text, number.start) or (
+            first >= 20 and term.kind in ("number", "length")
+        )
     if context.before(" to |から"):  # Also how a value is changed: from 7 to 8 pm.
         changed = (
             context.expected and context.pointed_at_as and context.expected.start >= number.end

@@ -6,10 +6,11 @@ from dialogue.text import KANJI, Folded
 from dialogue_plugins.entities.patterns import by_word, either, follows, precedes, regex, rewrite
 
 COUNTERS = "人名個件枚本台杯冊匹頭羽席泊回度歳才円点階号番部皿箱袋組食着足時分秒日週月年割倍"
+COUNTERS += "問両曲缶室晩"
 THINGS = (
     r"(?![ -]?(?:%|(?:people|person|guest|adult|kid|child|children|of us|pax|percent|dollar|more"
     r"|sec|second|min|minute|hour|hr|day|night|week|month|year|men|women)\b"
-    r"|\w+ (?:street|road|avenue)\b)"
+    r"|\w+ (?:street|road|avenue)\b|(?:business|working|calendar) )"
     r"| (?!(?:work|sound|suit|seem|look|thank|cheer|perhap|let|tue|wed|thur|\w+day)s\b)"
     r"[a-z]{2,}[^\Wsiu]s\b)"
 )
@@ -23,6 +24,8 @@ _SMALL = re.findall(
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _WORDS = {word: value for value, word in enumerate(_SMALL)}
 _WORDS |= {word: 20 + 10 * index for index, word in enumerate(_TENS)}
+_TENS += ["fourty", "ninty"]
+_WORDS |= {"fourty": 40, "ninty": 90}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "lakh": 10**5, "million": 10**6}
 _SCALES |= {"crore": 10**7, "billion": 10**9, "trillion": 10**12}
 # "Second" is left as a word: only what surrounds it tells the 22nd from a 20-second timer.
@@ -77,7 +80,7 @@ _KANA_NUMERALS = by_word(
     }
     | {"ろく|ろっ": "六", "なな|しち": "七", "はち|はっ": "八", "きゅう|く": "九"}
     | {"じゅう|じゅっ|じっ": "十", "ひゃく|びゃく|ぴゃく": "百", "せん|ぜん": "千"}
-    | {"まん": "万", "おく": "億"}
+    | {"まん": "万", "おく": "億", "てん": "点"}
 )
 _KANA_COUNTERS = by_word(
     {"にん": "人", "めい": "名", "ふん|ぷん": "分", "びょう": "秒", "じかん": "時間", "じ": "時"}
@@ -93,7 +96,18 @@ _KANA_WORDS = by_word(
     | {"ななつ": "七つ", "やっつ": "八つ", "ここのつ": "九つ"}
 )
 _KANA_PIECES = _KANA_NUMERALS | _KANA_COUNTERS | _KANA_WORDS
-_ORDINARY_WORDS = ("よ", "く", "いつか", "まん", "おく", "ぜん", "れい", "まんえん", "れいねん")
+_ORDINARY_WORDS = (
+    "よ",
+    "く",
+    "いつか",
+    "まん",
+    "おく",
+    "ぜん",
+    "れい",
+    "まんえん",
+    "れいねん",
+    "てん",
+)
 _KANA_PIECE = either(_KANA_PIECES)
 _UNMISTAKABLE = "(?:ひとり|ふたり|ついたち|ふつか|みっか|はつか|ひとつ|ふたつ|みっつ|よっつ)"
 _KANA = (
@@ -104,7 +118,7 @@ _KANA = (
 )
 
 _FRACTION = (
-    r"(?<![\d./:])(?:(?P<whole>\d{1,3})(?: and |と| (?=\d[⁄/])|(?=\d⁄)))?"
+    r"(?<![\d./:])(?:(?P<whole>\d{1,3})(?:[ -]and[ -]|と| (?=\d[⁄/])|(?=\d⁄)))?"
     r"(?:(?P<top>\d{1,15})[⁄/](?P<bottom>\d{1,15})(?![/\d])"
     r"|(?P<ja_bottom>\d{1,15})分の(?P<ja_top>\d{1,15})(?![\d.時分秒日人名])"
     r"|(?:(?P<count>an?|\d)[ -]+)?(?P<part>half|quarters?|(?:[3-9]|10)ths?)\b(?![ -](?:past|to)\b))"
@@ -123,7 +137,7 @@ def with_digits(folded: Folded) -> Folded:
         folded = rewrite(folded, r"(?<=\d) point(?: \d\b| oh\b)+|(?<=\d) point \d+", _from_point)
     if regex("[/⁄]|分の|half|quarter|th").search(folded.text):
         folded = rewrite(folded, _FRACTION, _from_fraction)
-    return rewrite(folded, r"(?:\b(?:minus|negative) |マイナス|−|^- )(?=\d)", lambda _: "-")
+    return rewrite(folded, r"(?:\b(?:minus|negative) |マイナス|負の|−|^- )(?=\d)", lambda _: "-")
 
 
 def plain(number: float) -> int | float:
@@ -180,6 +194,8 @@ def _from_english(match: re.Match[str]) -> str | None:
         return f"{_WORDS.get(match['tens'], 0) + _ORDINALS[match['ordinal']]}th"
     if match[0] == "one" and is_idiom(match.string, match.start()):
         return None
+    if match[0].endswith("dozen") and precedes(" and a", match.string, match.end()):
+        return None  # The half would be half a dozen.
     return str(_WORDS[match[0]] if match[0] in _WORDS else english_number(match[0]))
 
 
@@ -224,7 +240,7 @@ def _from_kana(match: re.Match[str]) -> str | None:
 
 def _from_fraction(match: re.Match[str]) -> str | None:
     text, whole = match.string, match["whole"]
-    joined = " and " in match[0]
+    joined = "and" in match[0]
     if part := match["part"]:
         count = match["count"] or ""
         top = int(count) if count.isdigit() else 1
@@ -240,7 +256,8 @@ def _from_fraction(match: re.Match[str]) -> str | None:
         )
         if match["ja_top"] and follows("時", text, match.start()):
             return None
-        measures = precedes(r" ?(?:of |an? |h(?:ou)?r|min|cup|時間)", text, match.end())
+        measures = precedes(r" ?(?:of |an? |h(?:ou)?r|h\b|min|cup|時間)", text, match.end())
+        measures = measures or bool(whole and text.isascii())
         if "/" in match[0] and not (measures and top < bottom <= 8):  # Otherwise it is a date.
             return None
     return f"{int(whole or 0) + top / bottom:.15f}".rstrip("0").rstrip(".") if bottom else None

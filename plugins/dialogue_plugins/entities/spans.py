@@ -105,7 +105,7 @@ def _people(text: str, expected: Expected, values: list[Found]) -> Found | None:
     if count is None and not regex(_MORE_PEOPLE).search(words) and len(numbers) == 1:
         number = numbers[0].options[0]
         count = number if isinstance(number, int) else None  # Four hungry hikers.
-    return Found("people", start, end, (count,)) if count and count > 0 else None
+    return Found("people", start, end, (count,)) if count is not None and count >= 0 else None
 
 
 def _accounted_for(text: str, start: int, end: int, values: list[Found]) -> bool:

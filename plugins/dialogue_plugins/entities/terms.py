@@ -29,7 +29,7 @@ from dialogue_plugins.entities.numerals import plain
 from dialogue_plugins.entities.patterns import by_word, either, regex
 
 _PART = r"<([a-z_]+)(?:([:=])((?:\(\?<|[^>])+))?>"
-_LATIN_START = r"(?:(?<![a-z])(?=[a-z])|(?<!\d)(?=[-.]?\d))"
+_LATIN_START = r"(?:(?<![a-z])(?=[a-z])|(?<!\d)(?=-?\.?\d))"
 _LATIN_END = r"(?:(?![a-z\d]|[.:/]\d)|(?<=[a-z])(?=\d))"
 
 

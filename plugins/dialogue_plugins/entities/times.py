@@ -29,28 +29,18 @@ def period_of(parts: Mapping[str, Any]) -> int | None:
     return period
 
 
-def period_in(text: str) -> int | None:
-    """The part of the day that a folded text names, if it names only one."""
-    periods = {period_of(term.parts) for term in find_terms(text)} - {None}
-    return periods.pop() if len(periods) == 1 else None
-
-
-def clock_times(hour: str, minute: int, period: int | None) -> tuple[str, ...]:
-    return tuple(
-        map(as_clock, minutes_for({"hour": int(hour), "minute": minute, "period": period}))
-    )
-
-
 def in_period(options: tuple[JsonValue, ...], answer: str) -> tuple[JsonValue, ...]:
     """Those of the times that suit an answer such as "in the evening" or 午後です."""
-    period = period_in(fold(answer, punctuation=True).text)
-    clocks = [tuple(map(int, str(option).split(":"))) for option in options]
-    suited = {
-        time
-        for hour, minute in clocks
-        for time in clock_times(str(hour % 12 or 12), minute, period)
-    }
-    return tuple(option for option in options if option in suited) or options
+    terms = find_terms(fold(answer, punctuation=True).text)
+    periods = {period_of(term.parts) for term in terms} - {None}
+
+    def suits(option: JsonValue, period: int | None) -> bool:
+        hour, minute = map(int, str(option).split(":"))
+        parts = {"hour": hour % 12 or 12, "minute": minute, "period": period}
+        return option in map(as_clock, minutes_for(parts))
+
+    suited = (option for option in options if all(suits(option, period) for period in periods))
+    return tuple(suited) or options
 
 
 def as_clock(minutes: int) -> str:

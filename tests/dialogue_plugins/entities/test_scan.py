@@ -52,6 +52,7 @@ DURATIONS = {
     150: "2分半|2分30秒|two and a half minutes|2 minutes 30|2 min 30 sec|two minutes and a half",
     30: "a thirty second timer|三十秒|half a minute|30s",
     4200: "an hour and ten|70ぷん|a second timer for 70 minutes",
+    6300: "one-and-three-quarter hours|an hour and three quarters|1 3/4h",
     22: "twenty two seconds",
     4500: "one and a quarter hours|an hour and a quarter|1¼ hours|1 hour fifteen",
     172800: "a couple of days|丸2日|2日以内|3泊2日",
@@ -75,6 +76,7 @@ TIMES = {
     "11:50": "ten to noon|ten to twelve",
     "13:00": "PM1時|ごご1じ|昼の1時|1 in the afternoon|lunch at one|13時",
     "19:00": "tonight around 7|7ish this evening|evening 7|7 tonight|よるしちじ|at 19h",
+    "08:00": "8 tomorrow morning|0800 hours",
     "21:05": "nine five pm|five past nine at night",
     "01:00": "25時|tonight at 1am",
     "18:30": "half an hour before 7 pm|19時の30分前",
@@ -111,6 +113,8 @@ DATES = {
     "2027-03-04": "2ヶ月後|in two months|さんがつよっか|3月3日の翌日|the day after March 3"
     "|3月の第1木曜|the first Thursday in March|3月3日の25時",
     "2027-01-29": "the last Friday of this month|今月の最終金曜日|two days before January 31",
+    "2027-01-20": "Wednesday 20|20 of this month|1月20|R9.1.20|令和9.1.20|3 Wednesdays from now"
+    "|16日たったら|あと16日で|after 16 days|Wednesday from the week after next",
     "2028-02-29": "February 29",
 }
 
@@ -147,12 +151,15 @@ UNUSABLE = {
     "number": "千葉|一緒に|健一です|もう一度|もう1回|one moment|no one|the red one|六本木"
     "|一番近い|数十人"
     "|3 or 4|3-4|3、4人|二三人|五十嵐|7時|5分|3rd|B12|090-1234-5678|someone|よ|いちご|たくさん"
-    "|二三十|one over three|3 million and a half|1 234 567|more than 4|3番目|田中さんに",
+    "|二三十|one over three|3 million and a half|1 234 567|more than 4|3番目|田中さんに"
+    "|a dozen and a half|二ダース半|5 bln|one twenty-fifth",
     "duration": "1,5 hours|7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分"
     "|a few minutes|1月3日"
-    "|十数分|一日中|十分な時間|これで十分です|2ヶ月|every 5 minutes|1時間弱|wait a second",
+    "|十数分|一日中|十分な時間|これで十分です|2ヶ月|every 5 minutes|1時間弱|wait a second"
+    "|twenty and four hours|1時間余り",
     "time": "35時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時"
-    "|03 1234 5678|7時前|before 7 pm|9 pm EST|会議の10分前|an hour after the show|at 2 locations",
+    "|03 1234 5678|7時前|before 7 pm|9 pm EST|会議の10分前|an hour after the show|at 2 locations"
+    "|2晩|3時を5分過ぎ",
     "date": "Friday week|"
     "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th"
     "|32日"
@@ -160,7 +167,7 @@ UNUSABLE = {
     "|the 3rd floor|Tuesday or Wednesday|きょうと|the sun is up"
     "|一日中|1日3回|090-1234-5678|24/7|good Friday|the Friday before Easter|連休明けの月曜"
     "|退院の翌日|3 days after my birthday|the first Monday of term|the day after|その日"
-    "|去年の今日|a week tomorrow|I sat 3 hours"
+    "|去年の今日|a week tomorrow|I sat 3 hours|May 3 16|Friday 16"
     "",
 }
 

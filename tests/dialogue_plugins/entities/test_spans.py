@@ -37,6 +37,7 @@ VALUES = {
     "duration": {300: "5|[five] please|[5]分で", None: "5 or [10] minutes|[2]泊で"},
     "number": {25: "[twenty] five|at [25]", None: "3 or [4]"},
     "people": {
+        0: "0|zero children",
         1: "just myself|私だけ|一人です|one more|もう1人",
         2: "me and my son|my wife and I|夫婦|a couple|妻と2人で|私と妻の2人|with my wife|ふたり",
         3: "私と子供2人|大人2人と子供1人|me and my parents|友達と3人です|2 and a baby"
@@ -44,7 +45,7 @@ VALUES = {
         4: "two couples|夫婦と子供2人|家族4人|私を含めて4人|4 people including me|a family of four"
         "|4人で、うち子供2人|it's me and 3 friends|a table for 4 at 7pm|for [4]-ish"
         "|4 hungry hikers",
-        None: "me and my kids|me and my dog|2 adults and a dog|3 or 4|2.5|私と友達|0",
+        None: "me and my kids|me and my dog|2 adults and a dog|3 or 4|2.5|私と友達",
     },
     "phone": {
         "09012345678": "ゼロキューゼロのイチニーサンヨンのゴーロクナナハチ|〇九〇一二三四五六七八"
