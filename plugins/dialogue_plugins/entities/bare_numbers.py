@@ -6,12 +6,11 @@ from dialogue_plugins.entities.context import ABOUT, GLUE, LINK, Context
 from dialogue_plugins.entities.durations import DAY, Origin, length_of
 from dialogue_plugins.entities.english import COUNTS_NOTHING, SMALL_WORDS
 from dialogue_plugins.entities.patterns import follows, precedes, regex
+from dialogue_plugins.entities.periods import Period
 
 _CLAUSE_ENDS = rf"$|[^\w -]| ?-| (?:{SMALL_WORDS})\b"
 _OR_TO = f"(?!,? and |と|、)(?:{LINK})"
-_PERIOD_FOLLOWS = (
-    r",? (?:(?:in the|at|on \w+|this|tomorrow|\w+day) )?(?:(?:to)?night|morning|afternoon|evening)"
-)
+_PERIOD_FOLLOWS = r",? (?:(?:in the|at|this|tomorrow) )?(?:(?:to)?night|morning|afternoon|evening)"
 _LESS_USUAL = {
     "time": r"(?=\d{3}|\d+h)(?P<hour>\d\d?)(?:hr?)?(?P<minute>\d\d)?(?: ?h(?:ou)?rs)?",
     "number": r"(?P<amount>\d\d?)[ -]?ish",
@@ -65,6 +64,7 @@ def read_number(context: Context) -> None:
 def _kind_from_neighbours(context: Context) -> str | None:
     text, term = context.text, context.term
     before, listed = context.before(GLUE), context.before(_OR_TO)
+    few = term.parts["amount"] <= 4  # "4 tonight" is likelier a party than four in the morning.
     if listed and (listed.kind in ("time", "length") or "day" in listed.parts):
         return listed.kind  # May 3 or 4.
     if before and before.parts.get("origin") == Origin.TERM:
@@ -73,9 +73,13 @@ def _kind_from_neighbours(context: Context) -> str | None:
         return "time"
     if before and "hour" not in context.said:  # Evening 7, Friday around 7.
         roughly = before.kind == "date" and regex(ABOUT).search(text, before.end, term.start)
-        if roughly or before.kind == "period" or "period" in before.parts:
+        night = before.parts.get("period") == Period.NIGHT
+        if roughly or (
+            (before.kind == "period" or "period" in before.parts) and not (night and few)
+        ):
             return "time"
     in_period = precedes(_PERIOD_FOLLOWS, text, term.end)
+    in_period = in_period and not (few and precedes(",? (?:tomorrow |to)night", text, term.end))
     if in_period and not follows(r"\b(?:for|of|are|be) ", text, term.start):
         return "time"  # 7 tonight, but not a table for 4 tonight.
     return _part_of_a_date(context)

@@ -37,7 +37,7 @@ def in_period(options: tuple[JsonValue, ...], answer: str) -> tuple[JsonValue, .
     def suits(option: JsonValue, period: int | None) -> bool:
         hour, minute = map(int, str(option).split(":"))
         parts = {"hour": hour % 12 or 12, "minute": minute, "period": period}
-        return option in map(as_clock, minutes_for(parts))
+        return str(option) in map(as_clock, minutes_for(parts))
 
     suited = (option for option in options if all(suits(option, period) for period in periods))
     return tuple(suited) or options

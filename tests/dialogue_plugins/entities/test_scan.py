@@ -159,7 +159,7 @@ UNUSABLE = {
     "|twenty and four hours|1時間余り",
     "time": "35時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時"
     "|03 1234 5678|7時前|before 7 pm|9 pm EST|会議の10分前|an hour after the show|at 2 locations"
-    "|2晩|3時を5分過ぎ",
+    "|2晩|3時を5分過ぎ|2 tonight|tonight, 4|6 on Friday night",
     "date": "Friday week|"
     "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th"
     "|32日"
