@@ -13,6 +13,7 @@ from dialogue_models.bundle import is_current
 from dialogue_models.data.examples import find_conflicts, read_examples
 from dialogue_models.understander.model import KIND
 from dialogue_plugins.trainer.setup import training_setup
+from dialogue_plugins.understander.training_data import TrainingData
 from dialogue_plugins.understander.training_job import TrainingJob
 from tests.bots import dialogue
 
@@ -65,7 +66,7 @@ def test_committed_understander_was_trained_on_the_committed_data():
     config = load_config(CONFIG)
     with training_setup(config) as (plugins, bench):
         [understander] = [plugin.instance for plugin in plugins if plugin.name == "understander"]
-        course = TrainingJob(understander.settings, understander.context, bench)
+        course = TrainingJob(TrainingData(understander.settings, understander.context, {}), bench)
     digest = course.digest(course.recipe)
     assert is_current(understander.settings.model, KIND, data_digest=digest), "run `dialogue train`"
 

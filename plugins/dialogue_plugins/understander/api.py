@@ -7,9 +7,11 @@ from typing import Any
 from dialogue import LocalPipeline, Understanding, UserError, load_plugin
 from dialogue.config import Config, load_config, parse_config
 from dialogue_models.bundle import open_bundle
+from dialogue_models.search import storage
 from dialogue_models.understander.model import KIND
 from dialogue_plugins.model_errors import as_user_errors
 from dialogue_plugins.trainer.setup import training_setup
+from dialogue_plugins.understander.settings import INDEX_FILE
 
 _NAME = "understander"
 
@@ -46,11 +48,14 @@ def train(
 
 
 def load(path: str | Path) -> Predictor:
-    """Load a bundle's folder with the built-in tokenizers, or a bot's config with its own."""
+    """Load a model's folder with the built-in tokenizers, or a bot's config with its own."""
     if Path(path).suffix == ".toml":
         return Predictor(load_config(path))
-    with as_user_errors():
-        languages = list(open_bundle(Path(path), KIND).manifest["routes"])
+    if stored := storage.load(Path(path) / INDEX_FILE, {}):
+        languages = stored.contents["languages"]
+    else:
+        with as_user_errors():
+            languages = list(open_bundle(Path(path), KIND).manifest["routes"])
     return Predictor(_config(languages, {"model": path}))
 
 

@@ -42,6 +42,7 @@ def compare(
     from dialogue_plugins.trainer.display import print_table
     from dialogue_plugins.trainer.setup import training_setup
     from dialogue_plugins.understander.plugin import UnderstanderPlugin
+    from dialogue_plugins.understander.training_data import TrainingData
     from dialogue_plugins.understander.training_job import TrainingJob
 
     require_extra("train", "torch", "sklearn")
@@ -51,7 +52,9 @@ def compare(
         found = [one.instance for one in plugins if isinstance(one.instance, UnderstanderPlugin)]
         if not found:
             raise UserError(f"{config} has no [plugins.understander] table.")
-        training = TrainingJob(found[0].settings, found[0].context, bench)
+        training = TrainingJob(TrainingData(found[0].settings, found[0].context, {}), bench)
+        if not training.data.for_network:
+            raise UserError(f"{config} has only FAQ entries, which need no network to compare.")
         names = [name.strip() for listed in sharing or () for name in listed.split(",")]
         for name in names:
             find_strategy(name, training.strategies)
@@ -73,16 +76,17 @@ def _run(training: "TrainingJob", recipe: "Recipe", out: Path) -> dict[str, floa
     from dialogue_models.bundle import write_atomically
     from dialogue_models.understander.metrics import headlines, measure
     from dialogue_plugins.understander.evaluation import cross_validate, predict_all
+    from dialogue_plugins.understander.model import Model
 
-    test = training.read(training.settings.test, "test")
+    test = training.data.read(training.settings.test, "test").examples
     folder = (
         out / training.digest(recipe, [[row[:4] for row in test], training.settings.folds])[:16]
     )
     result, name = folder / "metrics.json", f"{recipe.sharing}, seed {recipe.seed}"
     if not result.exists():
         if test:
-            model = training.train(training.corpus, recipe, folder, name).open()
-            outcomes = predict_all(model, training.rows(test))
+            network = training.train(training.corpus, recipe, folder, name).open()
+            outcomes = predict_all(Model(network, None), training.rows(test))
         else:
             outcomes = cross_validate(training, recipe, name)
         write_atomically(result, json.dumps({"run": name, "metrics": measure(outcomes)}).encode())

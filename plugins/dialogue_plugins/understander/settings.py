@@ -3,11 +3,14 @@
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 from pydantic import Field
 
-from dialogue import ConfigPath, Files, Settings
+from dialogue import ConfigPath, Context, Files, Settings
 from dialogue_models.understander.recipe import PRESETS, Recipe
+
+INDEX_FILE = "search.npz"
 
 
 class UnderstanderSettings(Settings):
@@ -20,7 +23,7 @@ class UnderstanderSettings(Settings):
     corrections: ConfigPath = Path("corrections.jsonl")
     """Where `/correct` writes. It is read if it exists, and its labels win over those in `data`."""
     model: ConfigPath = Path("models/understander")
-    """The bundle's folder."""
+    """The folder of the bundle, and of the search's index."""
     lang: str | None = None
     """The language of rows that don't state one."""
     encoding: str = "utf-8"
@@ -59,3 +62,8 @@ class UnderstanderSettings(Settings):
     def recipe(self) -> Recipe:
         names = {field.name for field in fields(Recipe)}
         return replace(PRESETS[self.preset], **self.model_dump(include=names, exclude_none=True))
+
+
+def index_paths(settings: UnderstanderSettings, context: Context) -> tuple[Path, Path]:
+    """Where the search's index is kept, and where it goes if that folder is read-only."""
+    return settings.model / INDEX_FILE, context.state / f"{quote(context.name, '')}-{INDEX_FILE}"
