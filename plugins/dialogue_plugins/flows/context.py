@@ -57,6 +57,10 @@ class TurnContext:
         """Whether the text has one of these words of words.toml."""
         return bool(self.flows.words[kind].search(self.words))
 
+    @property
+    def is_question(self) -> bool:
+        return self.turn.text.rstrip().endswith(("?", "？")) or self.has("question")
+
     def suppose(self, intent: str) -> None:
         """Take the utterance to have this intent."""
         task, understanding = self.settings.task, self.turn.understanding

@@ -13,7 +13,7 @@ from dialogue_plugins.flows.forms.filling import MOST_MISSES, Filling, Readings
 from dialogue_plugins.flows.interpretation.interpret import interpret
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.reply_builder import ReplyBuilder, yes_and_no
-from dialogue_plugins.flows.rules import first_match, patterned
+from dialogue_plugins.flows.rules import digressions, first_match, patterned
 from dialogue_plugins.flows.state import Offer, Values
 
 
@@ -31,13 +31,13 @@ async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
         return True
     if own.pending:
         await filling.report_late_results(reply)
-        if reply.text and (meaning.act or reply.expects):
+        if reply.text and (meaning.too_late or reply.expects):
             return True
     if offer and (meaning.pick is not None or meaning.act in ("no", "repeat")):
         return await _settle_offer(reply, offer, meaning)
     if meaning.for_form and reply.form:
         await Filling(reply).answer(meaning, readings)
-    elif meaning.act and not reply.form and (own.pending or late or own.lapsed):
+    elif meaning.too_late:
         reply.say(reply.phrase("pending") if own.pending else late or reply.phrase("lapsed"))
         reply.outcome = "abandoned" if own.lapsed and not (own.pending or late) else "answered"
     elif meaning.act == "cancel":
@@ -53,7 +53,7 @@ async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
         return (
             await _apply_first(reply, again + by_pattern, readings)
             or offers.make_offer(reply, _values(readings))
-            or await _apply_first(reply, triggered, readings)
+            or await _apply_first(reply, digressions(reply, triggered), readings)
             or _hand_over_after_misses(reply)
             or bool(reply.text)
         )
@@ -125,7 +125,13 @@ async def _apply_first(reply: ReplyBuilder, rules: list[Rule], readings: Reading
     if rule.form:
         start = reply.evaluate(rule.values) if rule.values else None
         known = {name: [value] for name, value in dict(start or {}).items()}
-        await filling.open_form(reply, rule.form, known | dict(readings))
+        # "I want to change my booking" has yet to say how.
+        changing = reply.has("amendment") and not reply.turn.understanding.slots
+        await filling.open_form(reply, rule.form, known | dict(readings), changing=changing)
+        return True
+    if [each.bot for each in reply.turn.history[-1:]] == [reply.text] and reply.turn.expects:
+        # A rule that says the last reply again leaves that reply's question standing.
+        own.last, reply.expects = reply.previous or "", reply.turn.expects
         return True
     if values and not reply.turn.event:
         own.topic, own.topic_of = values, rule.known_as

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from dialogue_plugins.flows.context import TurnContext
-from dialogue_plugins.flows.definition.schema import Rule
+from dialogue_plugins.flows.definition.schema import ANY, Rule
 
 
 class Match(NamedTuple):
@@ -39,3 +39,20 @@ def first_match(
             return Match(rule, values)
     context.values = {}
     return None
+
+
+def digressions(context: TurnContext, rules: list[Rule]) -> list[Rule]:
+    """Those that may interrupt the open form. One that fits almost anything needs a question."""
+    if not (form := context.form):
+        return rules
+    answering = context.label in context.settings.steering_intents
+    return [
+        rule
+        for rule in rules
+        if (rule.after and context.previous != form.name)
+        or (
+            not answering
+            and rule.form != form.name
+            and (context.is_question or (rule.intent and ANY not in rule.intent))
+        )
+    ]

@@ -55,6 +55,8 @@ class SlotType:
             for each in (name, *spec.words)
             for word in ("name", "名前", "氏名")
         )
+        self.is_own_name = self.is_name and "name" in (name, *spec.words)
+        """It is the user's own name, and not that of a shop, say."""
         usual = _USUAL_WORDS.get("name" if "name" in name else self.kind, [])
         self.words = [normal(word) for word in (*spec.words, name.replace("_", " "), *usual)]
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from dialogue import Expectation
 from dialogue_plugins.flows.actions import ActionFailed, OutcomeUnknown, Refused
 from dialogue_plugins.flows.definition.schema import STATE_KEY, Wording
 from dialogue_plugins.flows.forms import completion
@@ -20,7 +19,9 @@ Readings = Mapping[str, list[JsonValue]]
 """What each slot's value may be: one thing, or two for "at 7"."""
 
 
-async def open_form(reply: ReplyBuilder, name: str, readings: Readings) -> None:
+async def open_form(
+    reply: ReplyBuilder, name: str, readings: Readings, *, changing: bool = False
+) -> None:
     """Start the form, or go back to it, with the values known so far."""
     if any(form.name == name for _, form in reply.own.pending):
         return reply.say_phrase("pending")
@@ -30,7 +31,7 @@ async def open_form(reply: ReplyBuilder, name: str, readings: Readings) -> None:
     forms[:] = [each for each in forms if each is not form] + [form]
     filling = Filling(reply)
     await filling.take(readings)
-    await filling.advance()
+    await filling.advance(changing=changing)
 
 
 def remind(reply: ReplyBuilder, *, aloud: bool) -> None:
@@ -92,13 +93,12 @@ class Filling:
             reply.outcome = "abandoned"
             self._close()
         elif act == "human":
-            self._pass_on("no_person")
+            self._pass_on()
         elif act == "back" or meaning.field:
             await self._reopen(meaning.field or next(reversed(form.values), None))
         elif form.digits and act == "inform":
-            expects = pending_question(reply, form)
             reply.say(reply.phrase("go_on", form.digits))
-            reply.expects = expects
+            remind(reply, aloud=False)
         elif act == "wait":
             reply.say_phrase("waiting")
             remind(reply, aloud=form.asked is None)
@@ -130,10 +130,10 @@ class Filling:
             self._reply.say_phrase("abandoned", "abandoned")
             self._close()
 
-    def _pass_on(self, otherwise: str) -> None:
+    def _pass_on(self) -> None:
         if self._reply.settings.hand_over:
             return self._reply.hand_over()
-        self._reply.say_phrase(otherwise, "declined")
+        self._reply.say_phrase("no_person", "declined")
         self.ask()
 
     async def _reopen(self, field: str | None) -> None:
@@ -182,7 +182,7 @@ class Filling:
         if refusal.alternatives:
             form.doubts[name], form.refused = refusal.alternatives, name
 
-    async def advance(self) -> None:
+    async def advance(self, *, changing: bool = False) -> None:
         """Ask for what is missing, or else confirm or finish."""
         reply, form = self._reply, self._form
         known = reply.slots()
@@ -191,15 +191,15 @@ class Filling:
             for name, field in self._spec.fields.items()
             if name not in form.values and known[name] is None and reply.holds(field.when)
         )
-        form.asked, form.changing = next(iter(form.doubts), None) or next(missing, None), False
+        form.asked = next(iter(form.doubts), None) or next(missing, None)
+        form.changing = changing and not form.asked
         if form.asked or self._spec.confirm:
             return self.ask()
         await self.finish()
 
     def ask(self) -> None:
         reply, form = self._reply, self._form
-        expects: Expectation = pending_question(reply, form)
-        reply.ask(expects)
+        reply.ask(pending_question(reply, form))
         form.standing = True
         if not reply.in_passing:
             reply.own.last = form.name

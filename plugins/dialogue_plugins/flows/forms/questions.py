@@ -13,7 +13,9 @@ _MOST_HINTS = 50
 
 def field_question(context: TurnContext, form: str, field: str) -> str:
     spec = context.flows.forms[form]
-    return context.render(spec.fields[field].ask, literal=spec.literal)
+    return (
+        context.render(spec.fields[field].ask, literal=spec.literal) if field in spec.fields else ""
+    )
 
 
 def pending_question(context: TurnContext, form: OpenForm) -> Expectation:

@@ -3,14 +3,11 @@
 from pydantic import JsonValue
 
 from dialogue import fold
-from dialogue_plugins.entities.contacts import phone_state
 from dialogue_plugins.entities.found import Found
-from dialogue_plugins.entities.lookup import find_patterns
-from dialogue_plugins.entities.spans import read_span
 from dialogue_plugins.entities.times import in_period
 from dialogue_plugins.flows.definition.slot_types import MEASURES, SlotType
 from dialogue_plugins.flows.forms.questions import field_question, pending_question
-from dialogue_plugins.flows.interpretation import parsing, picks
+from dialogue_plugins.flows.interpretation import digits, parsing, picks
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
 from dialogue_plugins.flows.interpretation.utterance import Utterance
@@ -20,7 +17,6 @@ from dialogue_plugins.flows.state import OpenForm
 Answer = tuple[Meaning, SlotValues]
 
 _ABOUT_THE_QUESTION = ("yes", "no", "wait", "repeat", "back")
-_MOST_DIGITS = 24
 
 
 class FormAnswer:
@@ -79,10 +75,14 @@ class FormAnswer:
             values = self._insisted_text(act) or values
         usable = {name: founds for name, founds in values.items() if founds[0].options}
 
-        if usable and not (requested and self._gives_way(usable, informs, by_pattern=by_pattern)):
+        if usable and not (
+            rival and requested and self._gives_way(usable, informs, rival, by_pattern=by_pattern)
+        ):
             return self._answer("yes" if self._agrees(act, values) else "inform", values)
         if not usable and not by_pattern and (answer := self._of_intent()):
             return answer
+        if utterance.insists_on_a_person(self.question):
+            return self._of_act("human")
         if act == "cancel":
             # "Cancel the timer" ends a timer form, but is a digression from a booking.
             ours = self._form.name.lower() in f"{context.words} {context.label}"
@@ -187,56 +187,30 @@ class FormAnswer:
         return {slot.name: listed} if len(listed) == 1 else {}
 
     def _in_pieces(self) -> Answer | None:
-        """A phone number or code, joined to what earlier turns gave of it."""
-        utterance, slot, text = self._utterance, self._asked, self._utterance.text
-        if not slot or not (slot.kind in ("phone", "code") or slot.spec.pattern):
+        slot = self._asked
+        heard = slot and digits.listen(self._utterance, slot, self.question, self._form.digits)
+        if not (slot and heard):
             return None
-        kind = "phone" if slot.kind == "phone" else "code"
-        spans = utterance.read(self.question).spans if utterance.readable else []
-        given = [s for s in spans if s.role == "given" and (s.answers or s.kind == "digits")]
-        if (spans and not given) or (parsing.listed(utterance, slot, expected=True)):
-            return None
-        start, end = (given[0].start, given[-1].end) if given else (0, len(text))
-        found = read_span(text, start, end, kind, self._context.now)
-        piece = str(found.options[0]) if found.options else ""
-        if not any(character.isdigit() for character in self._form.digits + piece) or not piece:
-            return None
-        for digits in dict.fromkeys([self._form.digits + piece, piece]):  # They may start again.
-            if value := self._whole_number(slot, digits):
-                others = {name: f for name, f in self._values().items() if name != slot.name}
-                others = {
-                    n: f for n, f in others.items() if not f[0].overlaps(found.start, found.end)
-                }
-                return self._answer(
-                    "inform", others | {slot.name: [found._replace(options=(value,))]}
-                )
-        digits = piece if self._context.has("correction") else self._form.digits + piece
-        if slot.kind == "text":
-            return None
-        if len(digits) > _MOST_DIGITS or (kind == "phone" and self._phone(digits) == "invalid"):
-            return self._answer("other", {})
-        return Meaning(act="inform", for_form=True, digits=digits), {}
+        if not heard.options:
+            return Meaning(
+                act="inform" if heard.so_far else "other", for_form=True, digits=heard.so_far
+            ), {}
+        found = Found(slot.kind, heard.start, heard.end, heard.options)
+        others = {n: f for n, f in self._values().items() if not f[0].overlaps(*found[1:3])}
+        return self._answer("inform", others | {slot.name: [found]})
 
-    def _phone(self, digits: str) -> str:
-        return phone_state(digits, self._context.turn.lang, str(self._context.now.tzinfo))
-
-    def _whole_number(self, slot: SlotType, digits: str) -> JsonValue:
-        if slot.spec.pattern:
-            founds = find_patterns(slot.spec.pattern, fold(digits, punctuation=True), digits)
-            return next((found.options[0] for found in founds), None)
-        if slot.kind == "phone":
-            return digits if self._phone(digits) == "complete" else None
-        # A code with no pattern has no known length, so only the words can show that more is due.
-        unfinished = self._utterance.readable and self._utterance.read(self.question).finished < 0.1
-        return None if unfinished else digits
-
-    def _gives_way(self, values: SlotValues, informs: float, *, by_pattern: bool) -> bool:
-        """Whether a request that a rule would answer outweighs what reads as values."""
-        slots, founds = self._context.flows.slots, [f for each in values.values() for f in each]
-        if by_pattern and all(slots[name].kind == "text" for name in values):
-            framed = any(slots[name].is_name for name in values) and self._utterance.beside(founds)
-            return not framed
-        return informs < 0.8
+    def _gives_way(
+        self, values: SlotValues, informs: float, rival: Match, *, by_pattern: bool
+    ) -> bool:
+        """Whether a request that the rule would answer outweighs what reads as values."""
+        slots = [self._context.flows.slots[name] for name in values]
+        rest = self._utterance.beside(found for founds in values.values() for found in founds)
+        if by_pattern and all(slot.kind == "text" for slot in slots):
+            return not (rest and any(slot.is_name for slot in slots))
+        # "Add eggs to my list" is no answer to "what shall I take off?".
+        says_more = len(self._context.flows.words["picking"].sub("", rest).strip()) > 3
+        has_values = rival.rule.acts and any(rival.values.get(slot.name) for slot in slots)
+        return informs < 0.8 or bool(says_more and has_values)
 
     def _is_doubtful(self, act: str) -> bool:
         reading = self._utterance.read(self.question) if self._utterance.readable else None
@@ -244,12 +218,10 @@ class FormAnswer:
 
     def _agrees(self, act: str, values: SlotValues) -> bool:
         """Whether it is a yes that only repeats the form's values, as "yes, 3 people" may be."""
-        held, context = self._form.values, self._context
-        doubting = context.has("correction") or context.has("hesitation")
-        opening = context.flows.words["yes"].match(context.words)
+        held = self._form.values
         return (
             self._asked is None
-            and (act == "yes" or (bool(opening) and not doubting))
+            and (act == "yes" or self._utterance.starts_with_yes)
             and all(founds[0].options == (held.get(name),) for name, founds in values.items())
         )
 

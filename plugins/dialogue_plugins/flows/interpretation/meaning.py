@@ -10,6 +10,8 @@ class Meaning(BaseModel, defer_build=True):
     """One of the reader's acts: what the utterance does to the bot's question or a request."""
     for_form: bool = False
     """It is said to the open form, and is no digression."""
+    too_late: bool = False
+    """It answers a question that has lapsed, or a form whose action overran."""
     field: str | None = None
     """The field that the user wants to change, as in "the time is wrong"."""
     digits: str = ""

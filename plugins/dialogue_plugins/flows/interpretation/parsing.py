@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from dialogue import Slot, Token, fold
+from dialogue_plugins.entities.contacts import phone_state
 from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.lookup import find_patterns
-from dialogue_plugins.entities.scan import scan
 from dialogue_plugins.entities.spans import read_span
 from dialogue_plugins.flows.context import TurnContext
 from dialogue_plugins.flows.definition.slot_types import CONTACTS, MEASURES, TYPES, SlotType
@@ -20,13 +20,23 @@ _LIST_WORDS = ("and", "と", "や")
 
 def parse(utterance: Utterance, slot: SlotType, start: int, end: int, kind: str = "") -> Found:
     """The measure or contact there. `kind` is what the reader took the words for."""
-    kind = "people" if (slot.kind, kind) == ("number", "people") else slot.kind
     now, unit = utterance.context.now, _SECONDS[slot.spec.unit]
-    found = read_span(utterance.text, start, end, kind, now, earlier=utterance.earlier, unit=unit)
-    if slot.kind == "number" and not found.options:  # "3 nights" is no number, but holds one.
-        numbers = scan(fold(re.sub(r"[^\W\d]{1,9}$", "", utterance.text[start:end])), now)
-        if [each.kind for each in numbers] == ["number"] and kind != "people":
-            found = Found(kind, start, end, numbers[0].options)
+
+    def read(kind: str) -> Found:
+        return read_span(
+            utterance.text, start, end, kind, now, earlier=utterance.earlier, unit=unit
+        )
+
+    found = read(slot.kind)
+    if (slot.kind, kind) == ("number", "people") and found.options != (0,):  # No party is empty.
+        found = read("people")
+    if slot.kind == "phone":
+        whole = (
+            o for o in found.options if phone_progress(utterance.context, str(o)) == "complete"
+        )
+        return found._replace(options=tuple(whole))
+    if slot.kind in CONTACTS and slot.spec.pattern:  # Then only what `listed` finds will do.
+        return found._replace(options=())
     return found._replace(options=slot.fitting(found.options))
 
 
@@ -47,6 +57,18 @@ def listed(utterance: Utterance, slot: SlotType, *, expected: bool) -> list[Foun
                 values.append(found)
         founds = [f for f in founds if not any(f.overlaps(o.start, o.end) for o in values)] + values
     return [found._replace(options=slot.fitting(found.options)) for found in founds]
+
+
+def whole_contacts(utterance: Utterance, slot: SlotType) -> list[Found]:
+    """An email address or a complete phone number. Almost anything could be a code."""
+    if slot.kind == "code" or slot.spec.pattern:
+        return []
+    found = parse(utterance, slot, 0, len(utterance.text))
+    return [found] if found.options else []
+
+
+def phone_progress(context: TurnContext, digits: str) -> str:
+    return phone_state(digits, context.turn.lang, str(context.now.tzinfo))
 
 
 def of_tag(utterance: Utterance, slot: SlotType, tag: Slot, values: list[Found]) -> list[Found]:

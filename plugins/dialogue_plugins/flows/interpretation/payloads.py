@@ -9,13 +9,14 @@ from dialogue_plugins.flows.interpretation.parsing import of_payload
 from dialogue_plugins.flows.interpretation.slot_values import SlotValues
 
 
-def read_payload(context: TurnContext) -> tuple[str, SlotValues] | None:
-    """The intent and the values that suit their slots, if the text is a payload."""
+def read_payload(context: TurnContext) -> SlotValues | None:
+    """If the text is a payload, supposes its intent, and gives the values that suit their slots."""
     text, flows = context.turn.text.strip(), context.flows
     if not text.startswith("/"):
         return None
     if text[1:] in flows.intents:
-        return text[1:], {}
+        context.suppose(text[1:])
+        return {}
     intent, brace, rest = text[1:].partition("{")
     try:
         given: Json = json.loads(brace + rest, parse_constant=str)
@@ -32,4 +33,5 @@ def read_payload(context: TurnContext) -> tuple[str, SlotValues] | None:
             items = listed(value) if slot.spec.many else [value]
             founds = [Found(slot.kind, start, end, of_payload(context, slot, v)) for v in items]
             values |= {slot.name: founds} if founds else {}
-    return intent.strip(), values
+    context.suppose(intent.strip())
+    return values

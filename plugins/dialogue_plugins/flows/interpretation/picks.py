@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from dialogue import fold
+from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.utterance import Utterance
+from dialogue_plugins.flows.state import Offer
 
 _PLACES = {"first": 0, "second": 1, "third": 2, "last": -1}
 
@@ -42,3 +44,33 @@ def by_title(utterance: Utterance, titles: Sequence[Sequence[str]], *, exact: bo
 
 def _pairs(text: str) -> set[tuple[str, str]]:
     return {pair for word in text.split() for pair in pairwise(word)}
+
+
+def from_offer(utterance: Utterance, offer: Offer, *, payload: bool) -> Meaning | None:
+    """The pick or the refusal, or None if the user has moved on."""
+    context, intents = utterance.context, offer.intents
+    label, understanding = context.label, context.turn.understanding
+    if payload:
+        return Meaning(pick=intents.index(label)) if label in intents else None
+    place = by_title(utterance, offer.titles, exact=True)
+    place = by_place(utterance, len(intents), numbers=True) if place is None else place
+    if place is not None:
+        return Meaning(pick=place)
+    if context.flows.words["refusal"].fullmatch(context.words):
+        return Meaning(act="no")
+    if not (act := utterance.plain_act or utterance.act_of_intent):
+        # In the user's own words: like a title, or else as the understander now ranks them.
+        another_entry = label in context.flows.entries and label not in intents
+        place = None if another_entry else by_title(utterance, offer.titles, exact=False)
+        likely = [label] if label else understanding.candidates
+        offered = [intent for intent in likely if intent in intents]
+        if place is None and offered == likely[:1] != [] and not understanding.slots:
+            place = intents.index(offered[0])
+        if place is not None or likely or not context.turn.expects:
+            return None if place is None else Meaning(pick=place)
+        act = utterance.act(context.turn.expects.question)
+    if act == "yes" and len(intents) == 1:
+        return Meaning(pick=0)
+    if act in ("yes", "repeat", "wait"):
+        return Meaning(act="repeat")
+    return Meaning(act="no") if act in ("no", "cancel") else None

@@ -2,7 +2,7 @@
 
 from datetime import datetime, time
 
-from dialogue import Turn, Understanding
+from dialogue import Understanding
 from dialogue_plugins.flows.context import TurnContext
 from dialogue_plugins.flows.definition.schema import Rule
 from dialogue_plugins.flows.forms.questions import field_question
@@ -40,7 +40,7 @@ def follow_up(utterance: Utterance) -> SlotValues:
     values = {n: f for n, f in slot_values(utterance, wanted).items() if f[0].options}
     rest = utterance.beside(found for founds in values.values() for found in founds)
     # A bare value may be a slip or a correction, which mustn't run an action a second time.
-    marked = rest or utterance.is_question or not any(rule.acts for rule in rules)
+    marked = rest or context.is_question or not any(rule.acts for rule in rules)
     return values if marked and flows.words.only("follow_up", rest) else {}
 
 
@@ -55,7 +55,7 @@ def from_topic(utterance: Utterance, rule: Rule, values: SlotValues) -> Values:
     if form and form.confirm and rule.form == own.topic_of and context.has("amendment"):
         kinds = None
     elif context.has("pronoun") or (
-        utterance.is_question
+        context.is_question
         and rule.known_as != own.topic_of
         and not (form or rule.set or rule.timer)
     ):
@@ -77,33 +77,22 @@ def from_topic(utterance: Utterance, rule: Rule, values: SlotValues) -> Values:
 def said_earlier(context: TurnContext, name: str, known: set[str]) -> Values:
     """The form's missing values, where recent turns gave them and its confirmation shows them."""
     flows, turn, form = context.flows, context.turn, context.flows.forms[name]
-    sources = [source for variants in (form.confirm or {}).values() for source in variants]
-    shown = set().union(
-        *(flows.templates.variables(source) for source in sources if not form.literal)
-    )
+    sources = [source for key, source in form.templates() if key.startswith("confirm")]
+    shown = set().union(*map(flows.templates.variables, sources))
     missing = [flows.slots[field] for field in form.fields if field in shown - known]
     since = max(context.own.closed, turn.now - context.settings.idle_timeout)
-    found: Values = {}
-    for exchange in reversed(turn.history[-_LOOK_BACK:]) if not context.form else ():
-        if not missing or exchange.at <= since:
+    view = FormView("", None, {}, lambda field: field_question(context, name, field))
+    values: Values = {}
+    for exchange in reversed(turn.history[-_LOOK_BACK:]):
+        if not missing or exchange.at <= since or context.form:
             break
-        if not 0 < len(exchange.user) <= _LONGEST_EARLIER:
-            continue
-        then = Turn(
-            text=exchange.user,
-            lang=turn.lang,
-            now=exchange.at,
-            understanding=Understanding(),
-            state=turn.state,
-            metadata=turn.metadata,
-        )
+        said = {"text": exchange.user, "now": exchange.at, "tokens": []}
+        then = turn.model_copy(update=said | {"understanding": Understanding()})
         earlier = Utterance(TurnContext(flows, then))
-        if not earlier.readable or earlier.act("") != "inform":
+        if not 0 < len(exchange.user) <= _LONGEST_EARLIER or earlier.act("") != "inform":
             continue
-        view = FormView("", None, {}, lambda field: field_question(context, name, field))
         for field, founds in slot_values(earlier, missing, view).items():
-            if len(founds) == 1 and len(founds[0].options) == 1:
-                value = founds[0].options[0]
-                found[field] = [value] if flows.slots[field].spec.many else value
-        missing = [slot for slot in missing if slot.name not in found]
-    return found
+            if len(founds) == len(founds[0].options) == 1 and not flows.slots[field].spec.many:
+                values[field] = founds[0].options[0]
+        missing = [slot for slot in missing if slot.name not in values]
+    return values

@@ -13,10 +13,12 @@ from dialogue_plugins.entities.scan import scan
 from dialogue_plugins.flows.context import TurnContext
 
 if TYPE_CHECKING:
-    from dialogue_models.reader.model import Reader, Reading
+    from dialogue_models.reader.model import Reader, Reading, Span
 
 _READ_LANGUAGES = ("ja", "en")
 _PLAIN_ACTS = ("yes", "no", "cancel", "repeat", "back")
+_MOST_READINGS = 6
+_LEAST_SPAN = 0.4
 _SURE_INTENT = 0.7
 _LEAST = {"yes": 0.7, "cancel": 0.6, "human": 0.6}
 """What the reader's confidence must be in an act that can't be taken back."""
@@ -47,6 +49,12 @@ class Utterance:
             self._readings[question] = _reader().read(question, self.text)
         return self._readings[question]
 
+    def spans(self, question: str) -> list["Span"]:
+        """Those that the reader is sure enough of. A turn has only so many readings to spend."""
+        spent = question not in self._readings and len(self._readings) >= _MOST_READINGS
+        spans = self.read(question).spans if self.readable and not spent else []
+        return [span for span in spans if span.confidence >= _LEAST_SPAN]
+
     @cached_property
     def folded(self) -> Folded:
         return fold(self.text, punctuation=True)
@@ -63,8 +71,23 @@ class Utterance:
         return fold("".join(rest)).text
 
     @property
-    def is_question(self) -> bool:
-        return self.text.rstrip().endswith(("?", "？")) or self.context.has("question")
+    def starts_with_yes(self) -> bool:
+        context = self.context
+        doubting = context.has("correction") or context.has("hesitation")
+        return bool(context.flows.words["yes"].match(context.words)) and not doubting
+
+    def names_someone(self, start: int, end: int) -> bool:
+        """False for 清水寺です in small talk, which a tagger can't tell from 山田です."""
+        history = self.context.turn.history
+        if not (self.readable and history) or self.context.spoke_last:
+            return True
+        spans = self.spans(history[-1].bot)
+        return any(s.kind == "name" and s.start < end and start < s.end for s in spans)
+
+    def insists_on_a_person(self, question: str) -> bool:
+        """Whether the reader is sure enough of that to overrule the classifier."""
+        wanted = self.context.settings.hand_over and self.readable
+        return wanted and self.read(question).acts["human"] >= 0.9
 
     @property
     def intent_is_sure(self) -> bool:
@@ -102,7 +125,7 @@ class Utterance:
         if self.plain_act:
             return self.plain_act
         if not self.readable:
-            return self.act_of_intent or ("question" if self.is_question else "inform")
+            return self.act_of_intent or ("question" if self.context.is_question else "inform")
         reading = self.read(question)
         # The classifier never saw the question, so it can only second the reader.
         seconded = self.act_of_intent
