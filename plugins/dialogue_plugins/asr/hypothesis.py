@@ -1,29 +1,13 @@
-"""What every recogniser's output is turned into."""
+"""What the readers of recognisers' output share."""
 
 import re
-import sys
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from dialogue import printable
 from dialogue.messages import ALTERNATIVES_USED, Alternative
 from dialogue.text import KANA, KANJI
+from dialogue_plugins.voice.interfaces import NOTHING, Hypothesis
 
 _SPACE_IN_JAPANESE = re.compile(f"(?<=[{KANA}{KANJI}]) (?=[{KANA}{KANJI}])")
-
-
-class Hypothesis(NamedTuple):
-    text: str
-    final: bool = True
-    lang: str | None = None
-    confidence: float | None = None
-    alternatives: Sequence[Alternative] = ()
-
-
-STARTED = Hypothesis("", final=False)
-"""Someone has begun to speak."""
-NOTHING = Hypothesis("")
-"""The utterance is over, and whatever was heard of it is withdrawn."""
 
 
 def best_of(ranked: Sequence[Alternative], confidence: float | None = None) -> Hypothesis:
@@ -37,8 +21,3 @@ def best_of(ranked: Sequence[Alternative], confidence: float | None = None) -> H
 def respace(words: str) -> str:
     """Recognisers put a space between all words, even Japanese ones."""
     return _SPACE_IN_JAPANESE.sub("", " ".join(words.split()))
-
-
-def note(message: str) -> None:
-    """Tell whoever runs the bridge. Only replies go to stdout."""
-    print(printable(message), file=sys.stderr, flush=True)

@@ -8,8 +8,11 @@ from contextlib import closing, suppress
 from xml.sax.saxutils import unescape
 
 from dialogue.messages import Alternative
-from dialogue_plugins.asr.hypothesis import NOTHING, STARTED, Hypothesis, best_of, note, respace
-from dialogue_plugins.asr.streams import LIMIT, Address, Chunks, lines, received
+from dialogue_plugins.asr.hypothesis import best_of, respace
+from dialogue_plugins.asr.streams import LIMIT, Chunks, lines, received
+from dialogue_plugins.voice.interfaces import NOTHING, STARTED, Hypothesis
+from dialogue_plugins.voice.network import Address
+from dialogue_plugins.voice.transports.terminal import note
 
 _TAG = re.compile(r'<(/?[A-Z]+)((?: +[A-Z]+="[^"]*")*) */?>')
 _ATTRIBUTE = re.compile(r'([A-Z]+)="([^"]*)"')

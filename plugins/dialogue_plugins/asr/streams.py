@@ -5,10 +5,10 @@ import codecs
 import os
 import re
 from collections.abc import AsyncIterator
-from typing import NamedTuple, Self
 
 from dialogue import UserError, in_thread
-from dialogue_plugins.asr.hypothesis import Hypothesis, note
+from dialogue_plugins.voice.interfaces import Hypothesis
+from dialogue_plugins.voice.transports.terminal import note
 
 LIMIT = 1 << 18
 """The longest line or message that a bridge holds."""
@@ -17,27 +17,6 @@ _DECORATION = re.compile(r"\x1b\[[0-9;]*[mK]|\x00")
 """Terminal colours and padding."""
 
 Chunks = AsyncIterator[bytes]
-
-
-class Address(NamedTuple):
-    host: str
-    port: int
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        match = re.fullmatch(r"(?:tcp://)?\[?([\w.:-]+)\]?:([0-9]{1,5})", text)
-        if not match or int(match[2]) > 65535:
-            raise UserError(f"--server {text} is not HOST:PORT, such as 127.0.0.1:10300.")
-        return cls(match[1], int(match[2]))
-
-    def __str__(self) -> str:
-        return f"{self.host}:{self.port}"
-
-    async def connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        try:
-            return await asyncio.wait_for(asyncio.open_connection(self.host, self.port), 10)
-        except UnicodeError:
-            raise UserError(f"--server {self} doesn't name a host.") from None
 
 
 async def stdin() -> Chunks:

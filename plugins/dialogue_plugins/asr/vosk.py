@@ -8,8 +8,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dialogue.messages import Alternative
-from dialogue_plugins.asr.hypothesis import NOTHING, Hypothesis, best_of, note, respace
+from dialogue_plugins.asr.hypothesis import best_of, respace
 from dialogue_plugins.asr.streams import LIMIT, Chunks, decoded
+from dialogue_plugins.voice.interfaces import NOTHING, Hypothesis
+from dialogue_plugins.voice.transports.terminal import note
 
 _OBJECT = re.compile(r'\{\s*(?:"|\Z)')
 _DECIMAL_COMMA = re.compile(r'("(?:conf|confidence|start|end)" ?: ?-?\d+),(?=\d)')

@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
+from dialogue import UserError
 from dialogue.bot import Bot
-from dialogue.config import Config, load_config
+from dialogue.config import Config, load_config, validated
 from dialogue.service import FrontEnd, configure_logs, operate
 from dialogue_plugins.commands.options import ConfigFile, State, check_session
 
@@ -30,25 +31,28 @@ def run(
     bind: Bind = None,
     http: Http = None,
     watch: Watch = False,
+    voice: Annotated[
+        bool, typer.Option("--voice", help="Talk out loud, through the microphone and speaker.")
+    ] = False,
     session: Annotated[str, typer.Option(help="The session to talk in.")] = "console",
     json: Annotated[
         bool, typer.Option("--json", help="Read lines, and print each answer as a line of JSON.")
     ] = False,
 ) -> None:
     """Talk to a bot in the console. With piped input, answer each line with a line."""
-    settings = _load(config, http)
+    settings = _load(config, http, voice)
     logs = settings.log
     if "level" not in logs.model_fields_set:
         logs = logs.model_copy(update={"level": "warning"})
     check_session(session)
-    front_end: FrontEnd
-    if sys.stdin.isatty() and not json:
+    front_end = _sound_card(settings, session, json) if voice else None
+    if not front_end and sys.stdin.isatty() and not json:
         from dialogue_plugins.console.app import Console
 
         if sys.stderr.isatty():  # This log is read only by the person who is typing.
             logs = logs.model_copy(update={"text": True})
         front_end = lambda bot: Console(bot, session).run()  # noqa: E731
-    else:
+    elif not front_end:
         from dialogue_plugins.console.pipe import answer_lines
 
         # Only replies may reach stdout, whatever a plugin or a library under it prints.
@@ -66,13 +70,34 @@ def serve(
     bind: Bind = None,
     http: Http = None,
     watch: Watch = False,
+    voice: Annotated[
+        bool, typer.Option("--voice", help="Load the voices, so that the chat page can talk.")
+    ] = False,
 ) -> None:
     """Run a bot with no console. SIGHUP reloads it; SIGTERM lets its turns finish and stops it."""
-    settings = _load(config, http)
+    settings = _load(config, http, voice)
     configure_logs(settings.log)
     asyncio.run(operate(Bot(settings, state=state, bind=bind), watch=watch))
 
 
-def _load(path: Path, http: str | None) -> Config:
+def _load(path: Path, http: str | None, voice: bool) -> Config:
     config = load_config(path)
+    config = config.with_plugin("voice") if voice else config
     return config.with_plugin("http", address=http) if http else config
+
+
+def _sound_card(config: Config, session: str, json: bool) -> FrontEnd | None:
+    """Find the devices before any model is fetched. The chat page can do without them."""
+    from dialogue_plugins.voice.settings import VoiceSettings
+    from dialogue_plugins.voice.transports.sound_card import SoundCard
+
+    table = config.plugins["voice"].model_extra
+    settings = validated(VoiceSettings, table, config.path, "plugins.voice")
+    try:
+        card = SoundCard(settings, json)
+    except UserError as error:
+        if "http" not in config.plugins:
+            raise
+        print(error, file=sys.stderr)
+        return None
+    return lambda bot: card.talk(bot, session)

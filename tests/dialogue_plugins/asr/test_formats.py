@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialogue.messages import Alternative
-from dialogue_plugins.asr import julius, streams, vosk, wyoming
-from dialogue_plugins.asr.hypothesis import NOTHING, STARTED, Hypothesis
+from dialogue_plugins.asr import julius, streams, vosk
 from dialogue_plugins.asr.streams import LIMIT
+from dialogue_plugins.voice.interfaces import NOTHING, STARTED, Hypothesis
+from dialogue_plugins.voice.recognisers import wyoming
 from tests.dialogue_plugins.asr.conftest import chunks, collected
 
 

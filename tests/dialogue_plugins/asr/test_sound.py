@@ -19,13 +19,14 @@ from wyoming.event import async_read_event, async_write_event
 
 from dialogue import UserError
 from dialogue.client import AsyncClient
+from dialogue.messages import Reply
 from dialogue_plugins.asr import audio
-from dialogue_plugins.asr.bridge import Bridge
-from dialogue_plugins.asr.hypothesis import NOTHING, Hypothesis
-from dialogue_plugins.asr.recogniser import RATE, RecogniserError, Speech
-from dialogue_plugins.asr.speaker import Voice
-from dialogue_plugins.asr.streams import Address
-from dialogue_plugins.asr.wyoming import Wyoming
+from dialogue_plugins.voice.interfaces import NOTHING, RATE, EngineError, Hypothesis, Speech
+from dialogue_plugins.voice.loop import VoiceLoop
+from dialogue_plugins.voice.recognisers.whisper import Whisper, log_mel, sift
+from dialogue_plugins.voice.recognisers.wyoming import WyomingRecogniser
+from dialogue_plugins.voice.speakers.command import CommandPlayback
+from dialogue_plugins.voice.transports.terminal import Terminal
 from tests.bots import PATIENCE, free_port
 from tests.dialogue_plugins.asr.conftest import CLIPS, chunks, collected
 
@@ -52,7 +53,7 @@ def practice(start_bot):
     return start_bot(CLIENTS / "practice.toml")
 
 
-async def utterances(bot, sound, voice=None):
+async def utterances(bot, sound, playback=None):
     """How many seconds of each utterance reached the recogniser."""
     lengths = []
 
@@ -61,8 +62,7 @@ async def utterances(bot, sound, voice=None):
         yield NOTHING
 
     async with AsyncClient(bot.endpoint) as client:
-        bridge = Bridge(client, voice or Voice(None, mutes=False, settle=0))
-        await bridge.run(audio.listen(bridge, sound, measure, 0.7))
+        await VoiceLoop(client, Terminal(sound), measure, playback, pause=0.7).run()
     return lengths
 
 
@@ -84,7 +84,7 @@ async def test_a_stream_is_cut_into_whole_utterances(bot, data, rate):
 @pytest.mark.parametrize("format", ["FLAC", "MP3"])
 async def test_a_file_that_ends_in_mid_speech_is_still_heard(bot, tmp_path, format):
     (tmp_path / "clip").write_bytes(encoded(STORY[: -RATE // 3], 48_000, 2, format))
-    assert len(await utterances(bot, audio.from_file(tmp_path / "clip"))) == 1
+    assert len(await utterances(bot, audio.from_files([tmp_path / "clip"], 0.7))) == 1
 
 
 async def test_silence_hiss_and_clicks_reach_no_recogniser(bot):
@@ -94,11 +94,36 @@ async def test_silence_hiss_and_clicks_reach_no_recogniser(bot):
 
 
 async def test_the_microphone_is_ignored_while_the_bot_speaks(bot):
-    class Speaking(Voice):
-        deaf = True
+    playback = CommandPlayback("true")
+    playback.quiet_since = float("inf")
+    assert await utterances(bot, audio.from_stream(chunks(pcm(TALK)), RATE), playback) == []
 
-    voice = Speaking(None, mutes=True, settle=0)
-    assert await utterances(bot, audio.from_stream(chunks(pcm(TALK)), RATE), voice) == []
+
+async def test_a_long_recording_is_answered_as_it_is_read(bot, tmp_path):
+    (tmp_path / "long.wav").write_bytes(encoded(np.tile(TALK, 60), RATE))
+    read, answered = 0, asyncio.Event()
+
+    async def counted():
+        nonlocal read
+        async for sound in audio.from_files([tmp_path / "long.wav"], 0.7):
+            read += sound.seconds
+            yield sound
+
+    async def recognise(speech):
+        await collected(speech)
+        yield Hypothesis("count")
+
+    class Watched(Terminal):
+        async def show(self, message):
+            if isinstance(message, Reply):
+                answered.set()
+
+    async with AsyncClient(bot.endpoint) as client:
+        loop = VoiceLoop(client, Watched(counted()), recognise, pause=0.7, live=False)
+        running = asyncio.create_task(loop.run())
+        await answered.wait()
+        running.cancel()
+    assert read < 60 * len(TALK) / RATE / 2
 
 
 async def test_endless_talk_is_cut_at_what_whisper_can_take(bot):
@@ -133,7 +158,8 @@ async def test_a_wyoming_server_that_dies_in_mid_utterance_is_asked_again(bot, s
     dying = [TranscriptStart(), TranscriptChunk("count")]
     scripts = dying, [*dying, Transcript("count")], [Transcript("明日の天気")]
     async with wyoming_server(port, *scripts) as requests:
-        bridge = start_bridge("wyoming", bot.endpoint, f"--server=127.0.0.1:{port}", "--lang=ja")
+        options = f"--server=127.0.0.1:{port}", "--lang=ja-JP", "--pause=0.7"
+        bridge = start_bridge("wyoming", bot.endpoint, *options)
         assert await asyncio.to_thread(bridge.finish, pcm(TALK)) == ["1", "明日の天気"]
     transcribe, start, *sound = requests[0]
     assert Transcribe.from_event(transcribe).language == "ja"
@@ -143,11 +169,13 @@ async def test_a_wyoming_server_that_dies_in_mid_utterance_is_asked_again(bot, s
 
 
 async def test_a_wyoming_server_that_is_down_or_hangs_is_given_up_on():
-    recognise = Wyoming(Address("127.0.0.1", port := free_port()), patience=0, timeout=0.05)
-    with pytest.raises(RecogniserError, match="ConnectionRefused"):
+    recognise = WyomingRecogniser(
+        [], f"127.0.0.1:{(port := free_port())}", patience=0, timeout=0.05
+    )
+    with pytest.raises(EngineError, match="ConnectionRefused"):
         await collected(recognise(Speech()))
     async with wyoming_server(port, []):
-        with pytest.raises(RecogniserError, match="Timeout"):
+        with pytest.raises(EngineError, match="Timeout"):
             await collected(recognise(Speech()))
 
 
@@ -164,8 +192,6 @@ def test_pocketsphinx_sends_partials_and_then_a_final(practice):
 
 
 def test_what_whisper_makes_up_is_dropped_and_what_was_said_is_kept():
-    from dialogue_plugins.asr.whisper import sift
-
     def sifted(text, confidence=0.8, no_speech=0.1):
         return sift(Hypothesis(text, confidence=confidence), no_speech, ignore=["Bye-bye"])
 
@@ -181,6 +207,16 @@ def test_what_whisper_makes_up_is_dropped_and_what_was_said_is_kept():
     assert sifted(" Thank you. (laughs)") == Hypothesis("Thank you.", confidence=0.8)
     assert sifted("ありがとうございました").text == "ありがとうございました"
     assert sifted("turn it on " * 30).confidence == 0
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("bands", [80, 128])
+def test_whispers_features_are_those_of_transformers(bands):
+    from transformers import WhisperFeatureExtractor
+
+    samples = np.pad(STORY, (0, 30 * RATE - len(STORY))).astype(np.float32)
+    expected = WhisperFeatureExtractor(bands)(samples, sampling_rate=RATE).input_features[0]
+    assert log_mel(samples, bands) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.external
@@ -208,8 +244,6 @@ def test_whisper_from_a_folder_answers_a_stream_before_it_ends(practice, start_b
 
 @pytest.mark.external
 def test_whisper_by_itself_says_nothing_for_silence_and_hiss():
-    from dialogue_plugins.asr.whisper import Whisper
-
     for lang in ("ja", "en"):
-        whisper = Whisper("openai/whisper-tiny", [lang])
+        whisper = Whisper([lang], "openai/whisper-tiny")
         assert [whisper.transcribe(pcm(sound)) for sound in (PAUSE, HISS / 5)] == [NOTHING] * 2

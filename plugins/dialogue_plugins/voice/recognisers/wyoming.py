@@ -1,45 +1,32 @@
 """A client of a Wyoming speech-to-text server."""
 
 import asyncio
-import json
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
-
-from dialogue_plugins.asr.hypothesis import Hypothesis
-from dialogue_plugins.asr.recogniser import LONGEST, RATE, RecogniserError, Speech
-from dialogue_plugins.asr.streams import LIMIT, Address
+from dialogue_plugins.voice.interfaces import LONGEST, RATE, EngineError, Hypothesis, Speech
+from dialogue_plugins.voice.network import Address
+from dialogue_plugins.voice.wyoming import LIMIT, read_event, write_event
 
 _FORMAT = {"rate": RATE, "width": 2, "channels": 1}
-_Length = Annotated[int, Field(ge=0, le=LIMIT)]
-
-
-class _Data(BaseModel):
-    text: str = ""
-    language: str | None = None
-
-
-class _Header(BaseModel):
-    type: str
-    data: dict[str, Any] | None = None
-    data_length: _Length | None = None
-    payload_length: _Length | None = None
 
 
 @dataclass
-class Wyoming:
-    server: Address
-    lang: str | None = None
+class WyomingRecogniser:
+    languages: Sequence[str] = ()
+    """The server is told the language if there is only one."""
+    server: str = "127.0.0.1:10300"
     append: bool = False
     """Each `transcript-chunk` is only the new text, as some older servers send it."""
-    patience: float = 10
+    patience: float = 2
     """Seconds to keep trying a server that is down, since recognising twice does no harm."""
     timeout: float = LONGEST + 60
+
+    def __post_init__(self) -> None:
+        self._address = Address.parse(self.server, "The Wyoming server")
 
     async def __call__(self, speech: Speech) -> AsyncIterator[Hypothesis]:
         deadline = math.inf
@@ -57,11 +44,11 @@ class Wyoming:
             except ValueError as error:
                 cause = str(error)
                 break
-        raise RecogniserError(f"The Wyoming server at {self.server} {cause}")
+        raise EngineError(f"The Wyoming server at {self.server} {cause}")
 
     async def _transcribe(self, speech: Speech) -> AsyncIterator[Hypothesis]:
         # A connection for each utterance, because servers hang up after a transcript.
-        reader, writer = await self.server.connect()
+        reader, writer = await self._address.connect()
         sending = asyncio.create_task(self._send(speech, writer))
         timer = asyncio.get_running_loop().call_later(
             self.timeout, reader.set_exception, TimeoutError()
@@ -75,24 +62,22 @@ class Wyoming:
             timer.cancel()
 
     async def _send(self, speech: Speech, writer: asyncio.StreamWriter) -> None:
-        async def send(kind: str, data: dict[str, Any], payload: bytes = b"") -> None:
-            header = {"type": kind, "data": data, "payload_length": len(payload)}
-            writer.write(json.dumps(header).encode() + b"\n" + payload)
-            await writer.drain()
-
+        request: dict[str, object] = {"transcript_terms": [*speech.hints]} if speech.hints else {}
+        if len(self.languages) == 1:
+            request["language"] = self.languages[0]
         with suppress(OSError):  # The reader finds out too.
-            await send("transcribe", {"language": self.lang} if self.lang else {})
-            await send("audio-start", _FORMAT)
+            await write_event(writer, "transcribe", request)
+            await write_event(writer, "audio-start", _FORMAT)
             async for frame in speech:
-                await send("audio-chunk", _FORMAT, frame)
-            await send("audio-stop", {})
+                await write_event(writer, "audio-chunk", _FORMAT, frame)
+            await write_event(writer, "audio-stop", {})
 
 
 async def hypotheses(reader: asyncio.StreamReader, append: bool) -> AsyncIterator[Hypothesis]:
     """One utterance's partials and final. Raises `EOFError` or `ValueError` if there is none."""
     text, lang = "", None
     while True:
-        kind, data = await _read_event(reader)
+        kind, data, _ = await read_event(reader)
         lang = data.language or lang
         if kind == "transcript-chunk":
             text = (text + data.text)[:LIMIT] if append else data.text
@@ -100,19 +85,3 @@ async def hypotheses(reader: asyncio.StreamReader, append: bool) -> AsyncIterato
         elif kind == "transcript":
             yield Hypothesis(data.text, lang=lang)
             return
-        elif kind == "error":
-            raise ValueError(f"reported an error: {data.text[:200]}")
-
-
-async def _read_event(reader: asyncio.StreamReader) -> tuple[str, _Data]:
-    try:
-        header = _Header.model_validate_json(await reader.readuntil())
-        data = header.data or {}
-        if header.data_length:
-            data |= _Data.model_validate_json(
-                await reader.readexactly(header.data_length)
-            ).model_dump(exclude_unset=True)
-        await reader.readexactly(header.payload_length or 0)
-        return header.type, _Data.model_validate(data)
-    except (ValueError, asyncio.LimitOverrunError):
-        raise ValueError(f"sent what is not a Wyoming event of up to {LIMIT} bytes.") from None
