@@ -43,6 +43,10 @@ def test_a_plugin_adds_a_format(config, name):
     assert [entry.answers for entry in entries] == [{"en": ["At nine."]}, {"en": ["No."]}]
 
 
+def test_a_bot_answers_from_a_plugins_format(config, start_bot):
+    assert start_bot(config).say("When do you open?").text == "At nine."
+
+
 def test_a_reader_that_fails_is_named_with_its_file(config):
     (config.parent / "data/a.qa").write_text("no arrow")
     with pytest.raises(UserError, match=r"Plugin `qa` couldn't read .*a\.qa"):

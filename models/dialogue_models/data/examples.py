@@ -58,10 +58,6 @@ def read_examples(
     paths: Iterable[Path | str], *, partition: str = "train", **options: Any
 ) -> list[Example]:
     """Only the examples. `options` are the fields of `ReadOptions`."""
-    from dialogue import guess_language  # Until the plugins call read_data.
-
-    options.setdefault("detector", Detector(guess_language))
-    options["columns"] = options.get("columns") or {}
     return read_dataset(paths, ReadOptions(**options), partition).examples
 
 

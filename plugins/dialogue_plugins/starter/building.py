@@ -20,6 +20,8 @@ from dialogue_plugins.starter.draft import Draft
 from dialogue_plugins.starter.other_exports import refuse_other_exports
 from dialogue_plugins.starter.rasa.importing import add_rasa_project
 from dialogue_plugins.starter.rasa.project import is_rasa
+from dialogue_plugins.understander.entries import network_examples
+from dialogue_plugins.understander.settings import UnderstanderSettings
 
 _WARNINGS_SHOWN = 10
 _NAME_LABELS = (
@@ -83,7 +85,8 @@ def _add_files(
                 draft.partitions[partition].append(name)
     draft.examples += data.examples
 
-    task = Dataset(draft.examples, data.answers).task
+    everything = Dataset(draft.examples, data.answers)
+    task = everything.task
     if task != "intent":
         draft.flow_settings["task"] = task
     if answering:
@@ -93,9 +96,8 @@ def _add_files(
         several = len({task for row in data.examples for task in row.labels}) > 1
         rule = {"intent": "*", "say": _NAME_LABELS if several else "{{ label }}"}
         draft.flows.setdefault("rule", []).append(rule)
-    draft.needs_training = any(
-        row.slots or row.labels.get(task) not in answered for row in draft.examples
-    )
+    turned_away = UnderstanderSettings().out_of_scope
+    draft.needs_training = bool(network_examples(everything, turned_away))
 
 
 def _map_columns(draft: Draft, files: list[Path], options: ReadOptions) -> dict[str, str]:

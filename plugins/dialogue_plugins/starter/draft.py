@@ -29,7 +29,7 @@ class Draft:
     flow_settings: Toml = field(default_factory=dict)
     fallback: str | None = None
     needs_training: bool = True
-    """A bot whose every row has an answer only searches them."""
+    """False for a bot that only searches its rows."""
     warnings: list[str] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
