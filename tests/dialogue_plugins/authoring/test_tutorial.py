@@ -18,6 +18,8 @@ def test_the_tutorial_works_as_written(shell):
             commands += 1
             if command.startswith("cd "):
                 shell.folder /= command.removeprefix("cd ")
+            elif command.startswith("pytest") and shown:  # Its last line, less the time taken.
+                assert shell(command).splitlines()[-1].partition(" in ")[0] == shown.strip()
             else:
-                assert shown.strip() in shell(command)
+                assert shown in ("", shell(command))
     assert commands >= 8
