@@ -37,7 +37,9 @@ export class Connection {
       for (const token of tokens) {
         // A refused WebSocket doesn't say why, so ask over HTTP first.
         this.#token = token;
-        const response = await fetch(this.#url("page.json"), { signal: AbortSignal.timeout(PATIENCE) });
+        const response = await fetch(this.#url("page.json"), {
+          signal: AbortSignal.timeout(PATIENCE),
+        });
         const about = response.ok ? await response.json() : null;
         if (attempt !== this.#attempt) return;
         if (response.status === 401) continue;

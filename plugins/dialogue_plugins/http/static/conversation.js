@@ -32,6 +32,7 @@ export class Conversation {
     this.#connection = connection;
     this.session = saved?.session ?? randomName();
     this.turns = saved?.turns ?? [];
+    this.abandonSpoken();
     this.#save();
   }
 
@@ -59,6 +60,13 @@ export class Conversation {
   /** Show an utterance that an extension has sent. */
   addSpoken(id, text) {
     if (!this.#find(id)) this.#add({ id, text, spoken: true });
+  }
+
+  /** Stop waiting for the answers to an extension's turns, once its socket has gone. */
+  abandonSpoken() {
+    for (const { id } of this.turns.filter((turn) => turn.spoken && !turn.answer)) {
+      this.addAnswer({ type: "error", id, code: "cancelled" });
+    }
   }
 
   /** Show the wire's `delta`, `reply` or `error`. An answer that has come before is ignored. */
@@ -128,7 +136,12 @@ export class Conversation {
     }
     if (unanswered.length) return;
     for (const { id, rating, feedbackId } of this.turns.filter((turn) => turn.feedbackId)) {
-      this.#sendOnce({ type: "event", id: feedbackId, name: "feedback", data: { turn: id, rating } });
+      this.#sendOnce({
+        type: "event",
+        id: feedbackId,
+        name: "feedback",
+        data: { turn: id, rating },
+      });
     }
   }
 

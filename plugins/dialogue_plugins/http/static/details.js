@@ -17,10 +17,18 @@ export function withSlotsMarked(text, slots) {
 }
 
 export function details({ source, understanding, errors = [], timings = {} }) {
-  const times = Object.entries(timings).map(([stage, ms]) => `${stage} ${ms.toFixed(ms < 10 ? 2 : 0)} ms`);
+  const times = Object.entries(timings).map(
+    ([stage, ms]) => `${stage} ${ms.toFixed(ms < 10 ? 2 : 0)} ms`,
+  );
   const spans = (texts) => texts.map((text) => element("span", "", text));
   return [
-    element("div", "row detail", chip("", source), ...labels(understanding), ...slots(understanding)),
+    element(
+      "div",
+      "row detail",
+      chip("", source),
+      ...labels(understanding),
+      ...slots(understanding),
+    ),
     element("div", "row detail failure", ...spans(errors)),
     element("div", "row detail timings", ...spans(times)),
   ];
@@ -29,13 +37,15 @@ export function details({ source, understanding, errors = [], timings = {} }) {
 function labels({ labels, in_scope }) {
   const chips = Object.entries(labels)
     .sort(([a], [b]) => (b === "intent") - (a === "intent"))
-    .map(([task, { name, confidence }]) => chip("label", `${task}: ${name} ${Math.round(confidence * 100)}%`));
+    .map(([task, { name, confidence }]) =>
+      chip("label", `${task}: ${name} ${Math.round(confidence * 100)}%`),
+    );
   return chips.length && !in_scope ? [...chips, chip("", words.outOfScope)] : chips;
 }
 
 function slots({ slots }) {
   return slots.map(({ name, text, value }) => {
-    const meaning = value === null || value === text ? "" : ` → ${JSON.stringify(value)}`;
+    const meaning = value === null || String(value) === text ? "" : ` → ${JSON.stringify(value)}`;
     return chip("slot", `${name}: ${text}${meaning}`);
   });
 }

@@ -21,7 +21,8 @@
       width: min(390px, 100vw - 32px); height: min(620px, 100dvh - 100px);
       border: 0; border-radius: 16px; background: #fff; box-shadow: 0 6px 30px #0005;
     }`;
-  const OPEN_ICON = "M5 4h14a2 2 0 0 1 2 2v9a2 2 0 0 1-2 2h-9l-5 4v-4a2 2 0 0 1-2-2V6a2 2 0 0 1 2-2z";
+  const OPEN_ICON =
+    "M5 4h14a2 2 0 0 1 2 2v9a2 2 0 0 1-2 2h-9l-5 4v-4a2 2 0 0 1-2-2V6a2 2 0 0 1 2-2z";
   const CLOSE_ICON = "M6 6l12 12M18 6L6 18";
 
   const script = document.currentScript;
@@ -31,7 +32,9 @@
 
   const button = document.createElement("button");
   const frame = document.createElement("iframe");
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  const [svg, path] = ["svg", "path"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
   const host = document.createElement("dialogue-chat");
   const root = host.attachShadow({ mode: "open" }); // Keeps the site's styles and ours apart.
 

@@ -44,7 +44,6 @@ export class Extensions {
 
   closeSockets() {
     for (const socket of this.#sockets) socket.close();
-    showHeard("");
   }
 
   #openSocket(name) {
@@ -53,11 +52,15 @@ export class Extensions {
     this.#sockets.add(socket);
     return new Promise((resolve, reject) => {
       socket.addEventListener("open", () => {
-        socket.send(JSON.stringify({ session: this.#conversation.session, lang, metadata: metadata() }));
+        socket.send(
+          JSON.stringify({ session: this.#conversation.session, lang, metadata: metadata() }),
+        );
         resolve(socket);
       });
       socket.addEventListener("close", () => {
         this.#sockets.delete(socket);
+        this.#conversation.abandonSpoken();
+        showHeard("");
         reject(new Error(`The server refused /${name}.`));
       });
     });

@@ -106,7 +106,14 @@ function withLinks(text) {
 
 /** The buttons of the replies since the visitor last spoke, and the options that the bot awaits. */
 function offered(turns) {
-  const answers = turns.slice(Math.max(0, turns.findLastIndex((turn) => turn.text))).map((turn) => turn.answer);
+  const answers = turns
+    .slice(
+      Math.max(
+        0,
+        turns.findLastIndex((turn) => turn.text),
+      ),
+    )
+    .map((turn) => turn.answer);
   if (answers.some((answer) => !answer)) return [];
   const choices = new Map();
   for (const answer of answers) {

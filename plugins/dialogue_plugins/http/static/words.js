@@ -24,7 +24,8 @@ const WORDS = {
     clear: "Start again",
     outOfScope: "out of scope",
     failed: "Sorry, something went wrong, and that message wasn't answered.",
-    interrupted: "The answer was cut off. Your request may have gone through, so check before you repeat it.",
+    interrupted:
+      "The answer was cut off. Your request may have gone through, so check before you repeat it.",
     too_large: "That message is too long. Please shorten it.",
     tooLong: (length, limit) => `This message has ${length} characters, and the limit is ${limit}.`,
   },
@@ -51,9 +52,11 @@ const WORDS = {
     clear: "新しく始める",
     outOfScope: "対象外",
     failed: "すみません、問題が起きたため、お返事できませんでした。",
-    interrupted: "応答が中断されました。処理は済んでいる可能性があるため、送り直す前にご確認ください。",
+    interrupted:
+      "応答が中断されました。処理は済んでいる可能性があるため、送り直す前にご確認ください。",
     too_large: "メッセージが長すぎます。短くしてください。",
-    tooLong: (length, limit) => `メッセージが${length}文字あります。${limit}文字以内にしてください。`,
+    tooLong: (length, limit) =>
+      `メッセージが${length}文字あります。${limit}文字以内にしてください。`,
   },
 };
 
