@@ -2,11 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 PLUGINS := $(wildcard examples/plugins/dialogue-*)
 
-.PHONY: run test check faults external
+.PHONY: run talk test check faults external
 
 # Talk to the example bot.
 run: .venv/run.stamp
 	@$(BIN)/dialogue run examples/chat.toml
+
+# Talk to it out loud.
+talk: .venv/voice.stamp
+	@$(BIN)/dialogue run examples/chat.toml --voice
 
 # Lint, types, import directions and tests.
 test: check
@@ -35,6 +39,11 @@ $(BIN)/python:
 	@$(BIN)/pip install -q -c constraints.txt -e . >&2
 	@touch $@
 
+.venv/voice.stamp: pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv ..." >&2
+	@$(BIN)/pip install -q -c constraints.txt -e '.[voice]' >&2
+	@touch $@ .venv/run.stamp
+
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]' $(addprefix -e ,$(PLUGINS))
-	@touch $@ .venv/run.stamp
+	@touch $@ .venv/run.stamp .venv/voice.stamp

@@ -23,7 +23,10 @@ async def understand(text):
         for m in re.finditer(r"(\d+) ?(seconds?|秒)", text)
     ]
     intent = Label(name=labels[0] if labels else "other", confidence=0.9)
-    return Understanding(in_scope=bool(labels), labels={"intent": intent}, slots=slots)
+    finished = 0.1 if re.search(r"(for|の)$", text) else 0.9
+    return Understanding(
+        in_scope=bool(labels), labels={"intent": intent}, slots=slots, finished=finished
+    )
 
 
 @hook
