@@ -54,7 +54,8 @@ def init(
         raise UserError(f"Can't read {error.filename}: {error.strerror}") from None
     files = draft.all_files()
     _write(folder, files)
-    lines = [*draft.summary, f"Wrote {', '.join(sorted(files))} in {folder}."]
+    place = "this folder" if folder == Path() else folder
+    lines = [*draft.summary, f"Wrote {', '.join(sorted(files))} in {place}."]
     if draft.copies:
         copies = ", ".join(str(folder / name) for name in draft.copies)
         lines.append(f"The bot reads its own copy of your data, so make changes in {copies}.")
