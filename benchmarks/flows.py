@@ -1,5 +1,7 @@
 """CPU time of the flows plugin: a turn, a long session, and start-up with large files.
 
+Last comes the wall-clock time of a form's turn through the whole example bot.
+
 python benchmarks/flows.py
 """
 
@@ -11,7 +13,9 @@ import time
 from pathlib import Path
 
 from dialogue import Catalog, Exchange, Label, Turn, Understanding
-from dialogue.config import parse_config
+from dialogue.bot import Bot
+from dialogue.client import AsyncClient
+from dialogue.config import load_config, parse_config
 from dialogue.turn.stages import apply_response
 from dialogue_plugins.flows.plugin import FlowsPlugin
 from dialogue_plugins.flows.settings import FlowsSettings
@@ -24,8 +28,8 @@ slots.day = { type = "date" }
 slots.time = { type = "time", hours = [11, 22] }
 
 [forms.booking]
-fields.people = { ask = "How many?", check = "1 <= people <= 8" }
-fields.day.ask = "Which day?"
+fields.people = { ask = "For how many people?", check = "1 <= people <= 8" }
+fields.day.ask = "For which day?"
 fields.time.ask = "What time?"
 fields.name.ask = "What name?"
 confirm = "{{ people }} on {{ day | date }} at {{ time | time }} for {{ name }}?"
@@ -76,25 +80,27 @@ SCRIPT = [
     ("form: free text", "田中です", None, "4 on"),
     ("form: correction", "いや、5人で", None, "5 on"),
     ("form: yes", "はい", None, "Booked."),
-    ("form: two values, en", "FlowSet a table for four on the 3rd of May", "book", "What time?"),
+    ("form: two values, en", "Book a table for four on the 3rd of May", "book", "What time?"),
     ("form: digression", "Hello there", "greet", "Hello! What time?"),
     ("form: bare answer", "quarter past six", None, "What name?"),
     ("form: cancel", "never mind", None, "All right"),
 ]
-ROUNDS = 300
+BOOKINGS = [
+    "Book a table|me and my son|tomorrow, no wait, Thursday|7|call me Vivian|make it 8pm|correct",
+    "予約したい|大人2人と子供1人です|明日|7時、いや7時半で|田中です|いや、4人で|はい",
+]
+ROUNDS = 100
 split_japanese = JapaneseTokenizer(JapaneseSettings()).split
 
 
 def started(folder: Path, flows: str, intents: list[str]) -> tuple[FlowsPlugin, float]:
     (folder / "flows.toml").write_text(flows, encoding="utf-8")
     settings = FlowsSettings.model_validate({}, context={"folder": folder})
-    plugin = FlowsPlugin(
-        settings,
-        parse_config({"languages": ["ja", "en"]}, folder / "bot.toml").context("flows", folder),
-    )
+    bot = {"languages": ["ja", "en"], "plugins": {"japanese": {}}}
+    plugin = FlowsPlugin(settings, parse_config(bot, folder / "bot.toml").context("flows", folder))
     labels = {"intent": ["greet", "clock", "count", "await", "book", *intents]}
     before = time.process_time()
-    plugin.start(Catalog(labels=labels, slots=["name"]))
+    plugin.start(Catalog(labels=labels, slots=["name"], tokenizer_plugins=["japanese"]))
     return plugin, time.process_time() - before
 
 
@@ -114,12 +120,27 @@ async def session(plugin: FlowsPlugin) -> dict[str, list[float]]:
             now=1.8e9,
         )
         before = time.process_time()
+        turn.understanding = await plugin.refine(turn)
         response = await plugin.respond(turn)
         costs[name].append((time.process_time() - before) * 1000)
         if response:
             assert response.text.startswith(expected) and not response.errors, response
             state, _ = apply_response(turn, response)
             history.append(Exchange(user=text, bot=response.text))
+    return costs
+
+
+async def form_turns_in_the_example() -> list[float]:
+    config = load_config(Path(__file__).parents[1] / "examples" / "chat.toml")
+    costs = []
+    async with Bot(config, scratch=True) as bot, AsyncClient(bot.endpoint) as client:
+        for booking in BOOKINGS * 20:
+            await client.reset()
+            for text in booking.split("|"):
+                before = time.perf_counter()
+                reply = await client.say(text)
+                costs.append((time.perf_counter() - before) * 1000)
+            assert reply.outcome == "completed", reply
     return costs
 
 
@@ -155,6 +176,8 @@ def main(folder: Path) -> None:
         (folder / "names.csv").write_text("".join(rows), encoding="utf-8")
         _, seconds = started(folder, 'slots.name.table = "names.csv"\n' + FLOWS, [])
         print(f"start with a lookup of 200,000 {script} rows: {seconds:.1f} s")
+    turns = statistics.quantiles(asyncio.run(form_turns_in_the_example()), n=10)
+    print(f"a form's turn in the example: median {turns[4]:.1f} ms, 90% under {turns[8]:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -115,7 +115,8 @@ async def _apply_first(reply: ReplyBuilder, rules: list[Rule], readings: Reading
     asks = rule.known_as in flows.followers
     if rule.urgent:
         reply.drop_questions()
-    if rule.form or asks or rule.urgent or not (reply.turn.event and reply.spoke_last and own.last):
+    waiting = reply.turn.event and reply.spoke_last and (own.last or own.lapsed or own.undecided)
+    if rule.form or asks or rule.urgent or not waiting:
         reply.in_passing = bool(reply.turn.event and reply.form and not (rule.form or asks))
         own.last, own.misses = rule.known_as, 0
     # A form's values are remembered when it is finished, so that a cancelled one leaves nothing.

@@ -25,6 +25,8 @@ INTENTS = [
     "deny",
     "cancel",
     "chat",
+    "danger",
+    "price",
     "faq/営業",
 ]
 CATALOG = Catalog(

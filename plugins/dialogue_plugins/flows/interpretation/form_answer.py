@@ -62,44 +62,45 @@ class FormAnswer:
         """None for a digression to the `rival` rule."""
         utterance, context = self._utterance, self._context
         act = utterance.act(self.question)
-        requested = bool(rival) and (by_pattern or utterance.is_request)
-        informs = utterance.read(self.question).acts["inform"] if utterance.readable else 0.5
+        request = rival if by_pattern or utterance.is_request else None
         values: SlotValues = {}
-        if act in ("inform", "yes", "no", "change") or informs >= 0.3:
+        if act in ("inform", "yes", "no", "change") or (act != "question" and self._informs >= 0.3):
             if answer := self._in_pieces():
                 return answer
             values = self._values()
-        elif act in ("other", "unknown") and not requested:
+        elif act in ("other", "unknown") and not request:
             values = self._listed_answer()
-        if self._only_mentions(values) and not requested:
+        if not request and self._only_mentions(values):
             values = self._insisted_text(act) or values
-        usable = {name: founds for name, founds in values.items() if founds[0].options}
 
-        if usable and not (
-            rival and requested and self._gives_way(usable, informs, rival, by_pattern=by_pattern)
-        ):
+        usable = {name: founds for name, founds in values.items() if founds[0].options}
+        if usable and not (request and self._gives_way(usable, request, by_pattern=by_pattern)):
             return self._answer("yes" if self._agrees(act, values) else "inform", values)
-        if not usable and not by_pattern and (answer := self._of_intent()):
+        if not (usable or by_pattern) and (answer := self._of_intent()):
             return answer
         if utterance.insists_on_a_person(self.question):
             return self._of_act("human")
         if act == "cancel":
             # "Cancel the timer" ends a timer form, but is a digression from a booking.
             ours = self._form.name.lower() in f"{context.words} {context.label}"
-            return None if requested and not ours else self._of_act(act)
-        if act in _ABOUT_THE_QUESTION and not (requested and self._is_doubtful(act)):
-            if act == "yes" and (values or self._names_another_moment()):
-                return self._answer("change", values)
-            if not (act == "no" and values):
-                return self._of_act(act)
+            return None if request and not ours else self._of_act(act)
+        if act == "yes" and not request and (values or self._names_another_moment()):
+            act = "change"
         field = self._field_to_change(act, values) if act in ("change", "no", "inform") else None
-        if field and (act == "change" or not requested):
+        if field and (act == "change" or not request):
             return Meaning(act="change", for_form=True, field=field), {}
-        if not requested and (text := self._insisted_text(act)):
+        if act in _ABOUT_THE_QUESTION and not (request and (values or self._is_doubtful(act))):
+            return self._of_act(act)
+        if not request and (text := self._insisted_text(act)):
             return self._answer("inform", text)
-        if rival and (requested or act in ("question", "other", "human")):
+        if request or (rival and act in ("question", "other", "human")):
             return None
-        return self._of_act(utterance.act_of_intent if utterance.act_of_intent == "cancel" else act)
+        return self._of_act("cancel" if utterance.act_of_intent == "cancel" else act)
+
+    @property
+    def _informs(self) -> float:
+        utterance = self._utterance
+        return utterance.read(self.question).acts["inform"] if utterance.readable else 0.5
 
     def _answer(self, act: str, values: SlotValues) -> Answer:
         asked = self._form.asked or ""
@@ -199,9 +200,7 @@ class FormAnswer:
         others = {n: f for n, f in self._values().items() if not f[0].overlaps(*found[1:3])}
         return self._answer("inform", others | {slot.name: [found]})
 
-    def _gives_way(
-        self, values: SlotValues, informs: float, rival: Match, *, by_pattern: bool
-    ) -> bool:
+    def _gives_way(self, values: SlotValues, rival: Match, *, by_pattern: bool) -> bool:
         """Whether a request that the rule would answer outweighs what reads as values."""
         slots = [self._context.flows.slots[name] for name in values]
         rest = self._utterance.beside(found for founds in values.values() for found in founds)
@@ -210,7 +209,7 @@ class FormAnswer:
         # "Add eggs to my list" is no answer to "what shall I take off?".
         says_more = len(self._context.flows.words["picking"].sub("", rest).strip()) > 3
         has_values = rival.rule.acts and any(rival.values.get(slot.name) for slot in slots)
-        return informs < 0.8 or bool(says_more and has_values)
+        return self._informs < 0.8 or bool(says_more and has_values)
 
     def _is_doubtful(self, act: str) -> bool:
         reading = self._utterance.read(self.question) if self._utterance.readable else None

@@ -107,7 +107,8 @@ class _Interpreter:
         ):
             return None
         act = utterance.act(self._question)
-        if act == "cancel" and utterance.starts_with_yes and self._undoes(previous):
+        undoing = self._undoes(previous) and context.has("undoing") and not context.has("negation")
+        if undoing and utterance.starts_with_yes:
             act = "yes"  # "Yes, cancel it."
         intents = {"yes": settings.yes_intents, "no": settings.no_intents}.get(act, [])
         meant = next((i for rule in followers for i in rule.intent if i in intents), None)

@@ -15,6 +15,7 @@ from dialogue_plugins.flows.definition.slot_types import CONTACTS, MEASURES, TYP
 from dialogue_plugins.flows.interpretation.utterance import Utterance
 
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+_SURROUNDINGS = 80
 _LIST_WORDS = ("and", "と", "や")
 
 
@@ -22,14 +23,14 @@ def parse(utterance: Utterance, slot: SlotType, start: int, end: int, kind: str 
     """The measure or contact there. `kind` is what the reader took the words for."""
     now, unit = utterance.context.now, _SECONDS[slot.spec.unit]
 
-    def read(kind: str) -> Found:
-        return read_span(
-            utterance.text, start, end, kind, now, earlier=utterance.earlier, unit=unit
-        )
-
-    found = read(slot.kind)
-    if (slot.kind, kind) == ("number", "people") and found.options != (0,):  # No party is empty.
-        found = read("people")
+    # Only its surroundings are read again for each value, so that cost stays linear in the text.
+    first = max(start - _SURROUNDINGS, 0)
+    text = utterance.text[first : end + _SURROUNDINGS]
+    kind = "people" if (slot.kind, kind) == ("number", "people") else slot.kind
+    found = read_span(
+        text, start - first, end - first, kind, now, earlier=utterance.earlier, unit=unit
+    )
+    found = found._replace(start=found.start + first, end=found.end + first)
     if slot.kind == "phone":
         whole = (
             o for o in found.options if phone_progress(utterance.context, str(o)) == "complete"

@@ -26,6 +26,8 @@ SlotValues = dict[str, list[Found]]
 
 _LEAST_UNASKED = 0.8
 _CLEAR_LEAD = 0.1
+_MOST_VALUES = 24
+"""Beyond this many, an utterance is no answer but a stream of numbers."""
 _FITS = {"people": ("number",), "digits": ("phone", "code")}
 _LINK = re.compile(r"(?: (?:is|to|of|on|at|should be)|[はがをの:、])? ?$")
 
@@ -128,7 +130,7 @@ class _Assignment:
             for found in self._text_answer(slot, self._spans, listed):
                 yield Claim(slot, found, Basis.ASKED)
         if slot.kind in MEASURES + CONTACTS:
-            for span in self._spans:
+            for span in self._spans if len(self._spans) <= _MOST_VALUES else ():
                 if not any(found.overlaps(span.start, span.end) for found in listed):
                     yield from self._claims_on_span(slot, span)
             yield from self._claims_on_unmarked(slot)

@@ -131,6 +131,6 @@ class Utterance:
         seconded = self.act_of_intent
         if "yes" in (seconded, reading.act) and self.context.has("hesitation"):
             return "wait"
-        if seconded and reading.acts[seconded] >= 0.4:  # type: ignore[index]
+        if seconded and reading.acts[seconded] >= _LEAST.get(seconded, 0.5) - 0.1:  # type: ignore[index]
             return seconded
         return reading.act if reading.confidence >= _LEAST.get(reading.act, 0.35) else "other"
