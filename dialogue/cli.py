@@ -20,6 +20,7 @@ _SUMMARIES = {
     "evaluate": "Score a bot's models.",
     "compare": "Compare sharing strategies over several seeds.",
     "test": "Run a bot's conversation tests.",
+    "review": "Go through the turns that went wrong, and teach the bot.",
     "sessions": "List, export and delete stored conversations.",
     "asr": "Connect a speech recogniser to a running bot.",
     "plugins": "List, scaffold and check plugins.",
