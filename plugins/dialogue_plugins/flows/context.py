@@ -13,7 +13,7 @@ from dialogue import Label, Timer, Turn, fold
 from dialogue_plugins.flows.definition.flow_set import FlowSet
 from dialogue_plugins.flows.definition.schema import ANY, STATE_KEY, Wording
 from dialogue_plugins.flows.state import FlowState, OpenForm
-from dialogue_plugins.flows.templates import State, Titled
+from dialogue_plugins.flows.templates import Confidences, State, Titled
 
 EXCERPT = 40
 
@@ -44,7 +44,7 @@ class TurnContext:
     def label(self) -> str | None:
         return self.turn.label(self.settings.task)
 
-    @property
+    @cached_property
     def local_now(self) -> datetime:
         return self.now if self.now.tzinfo else self.now.astimezone()
 
@@ -128,6 +128,7 @@ class TurnContext:
         turn, slots = self.turn, self.slots()
         labels = {task: label.name for task, label in turn.understanding.labels.items()}
         best = turn.understanding.labels.get(self.settings.task)
+        ranking = turn.understanding.ranking.get(self.settings.task, ())
         pending = {timer.name: timer for timer in turn.timers} | self.timers
         timers = [
             {
@@ -147,6 +148,7 @@ class TurnContext:
             "lang": turn.lang,
             "label": best and best.name,
             "confidence": best.confidence if best else 0,
+            "confidences": Confidences({each.name: each.confidence for each in ranking}),
             "in_scope": turn.understanding.in_scope,
             "labels": State(labels),
             "metadata": State(turn.metadata),

@@ -19,6 +19,13 @@ class State(dict[str, Any]):
     """A dict whose methods are hidden, so that an unset `state.items` is not a method."""
 
 
+class Confidences(State):
+    """By label. One that isn't ranked has none."""
+
+    def __missing__(self, label: str) -> float:
+        return 0
+
+
 class Titled(str):
     """A listed value that prints as its title, and compares as itself."""
 
@@ -46,7 +53,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return {**self.globals, **(d or {})}  # Each use copies them, which is slow from a ChainMap.
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        if isinstance(obj, dict) and attribute in obj:
+        if isinstance(obj, Confidences) or (isinstance(obj, dict) and attribute in obj):
             return obj[attribute]
         if isinstance(obj, State):
             return self.undefined(obj=obj, name=attribute)

@@ -17,7 +17,8 @@ from dialogue_plugins.flows.definition.slot_types import TYPES
 from dialogue_plugins.flows.templates import Templates
 
 _VARIABLES = ["slots", "state", "result", "text", "lang", "label", "labels", "metadata", "event"]
-_VARIABLES += ["now", "today", "timers", "form", "confidence", "in_scope", "handed_over"]
+_VARIABLES += ["now", "today", "timers", "form", "confidence", "confidences", "in_scope"]
+_VARIABLES += ["handed_over"]
 _IN_PHRASES = ("first", "second", "options")
 _MOST_PROBLEMS = 20
 

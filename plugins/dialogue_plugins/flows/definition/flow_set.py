@@ -44,7 +44,6 @@ class FlowSet:
         for path, file in files.items():
             self._merge(path, file)
         self.rules.sort(key=lambda rule: ANY in rule.intent)
-        self.tagged = set(catalog.slots)
         self._tokenizers = functools.cache(lambda: LocalPipeline.of_bot(context, catalog))
         with as_user_errors():
             specs = dict.fromkeys(catalog.slots, SlotSpec()) | self.declared
@@ -74,6 +73,8 @@ class FlowSet:
     def _index(self) -> None:
         self.defaults = {name: slot.spec.default for name, slot in self.slots.items()}
         self.remembered = [name for name, slot in self.slots.items() if slot.spec.remember]
+        self._wanted = {id(rule): self._slots_used(rule) for rule in self.rules if self.slots}
+        self.has_intent_for_a_person = any(rule.hand_over and rule.intent for rule in self.rules)
         self.patterned = [rule for rule in self.rules if rule.pattern]
         self.named: dict[str, list[Rule]] = defaultdict(list)
         self.followers: dict[str, list[Rule]] = defaultdict(list)
@@ -113,20 +114,18 @@ class FlowSet:
 
     def wanted(self, rule: Rule) -> list[SlotType]:
         """The slots that the rule could use, and so are worth looking for."""
-        if not self.declared and not self.tagged:
-            return []
-        uses = self.variables(rule)
+        return self._wanted.get(id(rule), [])
+
+    def _slots_used(self, rule: Rule) -> list[SlotType]:
+        read = self.templates.variables
+        uses = set().union(
+            *(read(source) for _, source in rule.templates()),
+            *(read(source, expression=True) for _, source in rule.expressions()),
+        )
         form = self.forms[rule.form].fields if rule.form else {}
         everything = not form and (rule.action or "slots" in uses)
         names = self.slots if everything else dict.fromkeys([*form, *rule.slots, *sorted(uses)])
         return [self.slots[name] for name in names if name in self.slots]
-
-    def variables(self, rule: Rule) -> set[str]:
-        read = self.templates.variables
-        return set().union(
-            *(read(source) for _, source in rule.templates()),
-            *(read(source, expression=True) for _, source in rule.expressions()),
-        )
 
     def asks_yes_or_no(self, name: str | None) -> bool:
         """Whether a rule waits for a yes after the rule or form of this name."""

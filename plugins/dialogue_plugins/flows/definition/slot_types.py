@@ -90,5 +90,6 @@ class SlotType:
                 return max(min(since_first - ((last - first) % 24 or 24), 24 - since_first), 0)
 
             nearest = min(map(hours_outside, options))
-            return tuple(option for option in options if hours_outside(option) == nearest)
+            within = tuple(option for option in options if hours_outside(option) == nearest)
+            return within[:1] if nearest else within  # If neither suits, asking which is no use.
         return options

@@ -45,16 +45,20 @@ class FormAnswer:
             return self._of_act(utterance.plain_act)
         if not slot or slot.kind == "text" or self._form.digits or len(utterance.text) > 60:
             return None
-        founds = covered = parsing.listed(utterance, slot, expected=True)
-        if not founds and slot.kind in MEASURES:
-            covered = [found for found in utterance.scanned if found.kind in (slot.kind, "number")]
-            founds = covered and [parsing.parse(utterance, slot, *covered[0][1:3])]
-        if len(founds) != 1 or not founds[0].options:
+        founds = parsing.listed(utterance, slot, expected=True)
+        measured = not founds and slot.kind in MEASURES
+        if measured:
+            founds = [found for found in utterance.scanned if found.kind in (slot.kind, "number")]
+        if len(founds) != 1 or not self._context.flows.words.only(
+            "picking", utterance.beside(founds)
+        ):
             return None
-        if not self._context.flows.words.only("picking", utterance.beside(covered[:1])):
-            return None
+        if measured:
+            founds = [parsing.parse(utterance, slot, founds[0].start, founds[0].end)]
         others = (each for each in self._slots if each is not slot and each.spec.words)
-        if any(other.named.search(self._context.words) for other in others):
+        if not founds[0].options or any(
+            other.named.search(self._context.words) for other in others
+        ):
             return None
         return self._answer("inform", {slot.name: founds})
 

@@ -1,5 +1,6 @@
 """Reading an utterance in the light of the conversation: its slot values and its `Meaning`."""
 
+from functools import cached_property
 from typing import Any
 
 from dialogue import Slot, Turn, Understanding, guess_language
@@ -50,11 +51,15 @@ class _Interpreter:
             return meaning, {}
         if context.form:
             return self._to_form(context.form) or self._to_rule()
-        may_follow = self._payload is None and not self._first(self._patterned)
+        may_follow = self._payload is None and not self._by_pattern
         if may_follow and (values := references.follow_up(utterance)):
             carried = own.topic if own.topic_of == context.previous else {}
             return Meaning(follow_up=True, implied=carried), values
         return self._to_rule()
+
+    @cached_property
+    def _by_pattern(self) -> Match | None:
+        return self._first(self._patterned)
 
     def _first(self, rules: list[Rule]) -> Match | None:
         return first_match(self._context, rules, self._values_for)
@@ -88,7 +93,7 @@ class _Interpreter:
         expects = context.turn.expects
         if not (own.lapsed or own.pending or own.late) or context.form or utterance.is_request:
             return None
-        if not (context.spoke_last or (expects and expects.form)) or self._first(self._patterned):
+        if not (context.spoke_last or (expects and expects.form)) or self._by_pattern:
             return None
         act = utterance.act(self._question) if self._flows.forms else utterance.act_of_intent
         if act in (None, "human") or (own.lapsed and act in ("other", "question")):
@@ -131,7 +136,7 @@ class _Interpreter:
             return to_form.of_payload(self._payload, self._first(self._triggered))
         if answer := to_form.plain():
             return answer
-        by_pattern = self._first(self._patterned)
+        by_pattern = self._by_pattern
         answer = to_form.read(
             by_pattern or self._first(self._triggered), by_pattern=bool(by_pattern)
         )
@@ -140,7 +145,7 @@ class _Interpreter:
 
     def _to_rule(self) -> Answer:
         context, utterance, flows = self._context, self._utterance, self._flows
-        if match := self._first(self._patterned + self._triggered):
+        if match := self._by_pattern or self._first(self._triggered):
             meaning, values = self._read_for_rule[id(match.rule)]
         elif self._payload is None:  # Another responder may want the values.
             meaning, values = Meaning(), slot_values(utterance, list(flows.slots.values()))
@@ -157,8 +162,7 @@ class _Interpreter:
             known = {*values, *meaning.implied}
             meaning.implied |= references.said_earlier(context, match.rule.form, known)
         if match and not unsure:
-            may_ask = tokens > 3 and match.rule.hand_over is None
-            meaning.act = "human" if may_ask and utterance.insists_on_a_person("") else None
+            meaning.act = "human" if tokens > 3 and utterance.insists_on_a_person("") else None
         elif utterance.plain_act or context.settings.hand_over or (flows.forms and unsure):
             act = utterance.act("")
             meaning.act = act if act in ("repeat", "human") else None

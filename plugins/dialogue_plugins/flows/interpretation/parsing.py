@@ -21,12 +21,18 @@ _LIST_WORDS = ("and", "と", "や")
 
 def parse(utterance: Utterance, slot: SlotType, start: int, end: int, kind: str = "") -> Found:
     """The measure or contact there. `kind` is what the reader took the words for."""
+    kind = "people" if (slot.kind, kind) == ("number", "people") else slot.kind
+    if (key := (slot, start, end, kind)) not in utterance.parsed:
+        utterance.parsed[key] = _parse(utterance, *key)
+    return utterance.parsed[key]
+
+
+def _parse(utterance: Utterance, slot: SlotType, start: int, end: int, kind: str) -> Found:
     now, unit = utterance.context.now, _SECONDS[slot.spec.unit]
 
     # Only its surroundings are read again for each value, so that cost stays linear in the text.
     first = max(start - _SURROUNDINGS, 0)
     text = utterance.text[first : end + _SURROUNDINGS]
-    kind = "people" if (slot.kind, kind) == ("number", "people") else slot.kind
     found = read_span(
         text, start - first, end - first, kind, now, earlier=utterance.earlier, unit=unit
     )

@@ -28,6 +28,7 @@ _LEAST_UNASKED = 0.8
 _CLEAR_LEAD = 0.1
 _MOST_VALUES = 24
 """Beyond this many, an utterance is no answer but a stream of numbers."""
+_MOMENT = {"date", "time"}
 _FITS = {"people": ("number",), "digits": ("phone", "code")}
 _LINK = re.compile(r"(?: (?:is|to|of|on|at|should be)|[はがをの:、])? ?$")
 
@@ -78,7 +79,8 @@ class _Assignment:
             (self._scanned or self._tags) and (context.has("correction") or context.has("negation"))
         )
         self._spans = utterance.spans(form.question) if read else []
-        self._taken = [False] * len(utterance.text)
+        self._taken = [""] * len(utterance.text)
+        """The kind of slot that each character has gone to."""
         self._mentions: dict[SlotType, list[Mention]] = defaultdict(list)
 
     def values(self) -> SlotValues:
@@ -88,8 +90,9 @@ class _Assignment:
         for claim in claims:
             _, start, end, options = claim.found
             rivals[start, end, claim.basis, bool(options)].setdefault(claim.slot, claim)
-        for (start, end, *_), equals in rivals.items():
-            if self._is_free(start, end) and (winner := self._winner(list(equals.values()))):
+        for equals in rivals.values():
+            free = [claim for claim in equals.values() if self._may_take(claim)]
+            if free and (winner := self._winner(free)):
                 self._take(winner.slot, winner.found, self._span_at(winner.found))
         if self._by_reader:
             self._take_unasked_texts()
@@ -101,8 +104,22 @@ class _Assignment:
     def _is_free(self, start: int, end: int) -> bool:
         return not any(self._taken[start:end])
 
+    def _may_take(self, claim: Claim) -> bool:
+        """A day and a time may share words, as in "at 8 tonight", but not a bare number."""
+        slot, found, _ = claim
+        owners = set(self._taken[found.start : found.end]) - {""}
+        return not owners or (
+            {*owners, slot.kind} == _MOMENT
+            and slot.kind not in owners
+            and self._is_spelt_out(claim)
+        )
+
+    def _is_spelt_out(self, claim: Claim) -> bool:
+        kinds = (claim.slot.kind, "duration")  # "In an hour" gives both.
+        return any(f.kind in kinds and f.overlaps(*claim.found[1:3]) for f in self._scanned)
+
     def _take(self, slot: SlotType, found: Found, span: "Span | None") -> None:
-        self._taken[found.start : found.end] = [True] * (found.end - found.start)
+        self._taken[found.start : found.end] = [slot.kind] * (found.end - found.start)
         self._mentions[slot].append(
             Mention(found, span.role, span.kind) if span else Mention(found)
         )
@@ -174,6 +191,12 @@ class _Assignment:
                 basis = Basis.GUESSED if slot.kind == "number" else Basis.TYPE
                 if fits or answers or found.options:
                     yield self._claim(slot, found, Basis.ASKED if answers else basis)
+        for found in self._scanned if {slot.kind, span.kind} == _MOMENT else ():
+            # The reader marks "at 8 tonight" or "in an hour" as a time, but they give the day too.
+            if found.kind in (slot.kind, "duration") and found.overlaps(span.start, span.end):
+                part = parsing.parse(self._utterance, slot, found.start, found.end)
+                if part.options and (found.kind == slot.kind or slot.kind == "date"):
+                    yield Claim(slot, part, Basis.TYPE)
 
     def _claims_on_unmarked(self, slot: SlotType) -> Iterator[Claim]:
         """On what the parsers find by themselves. In answer to a question, that isn't enough."""

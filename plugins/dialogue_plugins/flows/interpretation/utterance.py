@@ -11,6 +11,7 @@ from dialogue.text import Folded
 from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.scan import scan
 from dialogue_plugins.flows.context import TurnContext
+from dialogue_plugins.flows.definition.slot_types import SlotType
 
 if TYPE_CHECKING:
     from dialogue_models.reader.model import Reader, Reading, Span
@@ -42,6 +43,7 @@ class Utterance:
         self.text = context.turn.text
         self.earlier = earlier
         self.readable = context.turn.lang.partition("-")[0] in _READ_LANGUAGES
+        self.parsed: dict[tuple[SlotType, int, int, str], Found] = {}
         self._readings: dict[str, Reading] = {}
 
     def read(self, question: str = "") -> "Reading":
@@ -86,7 +88,8 @@ class Utterance:
 
     def insists_on_a_person(self, question: str) -> bool:
         """Whether the reader is sure enough of that to overrule the classifier."""
-        wanted = self.context.settings.hand_over and self.readable
+        flows = self.context.flows
+        wanted = flows.settings.hand_over and not flows.has_intent_for_a_person and self.readable
         return wanted and self.read(question).acts["human"] >= 0.9
 
     @property
@@ -133,4 +136,5 @@ class Utterance:
             return "wait"
         if seconded and reading.acts[seconded] >= _LEAST.get(seconded, 0.5) - 0.1:  # type: ignore[index]
             return seconded
-        return reading.act if reading.confidence >= _LEAST.get(reading.act, 0.35) else "other"
+        is_sure = reading.confidence >= _LEAST.get(reading.act, 0.35)
+        return reading.act if is_sure and reading.act != "acknowledge" else "other"
