@@ -21,17 +21,20 @@ KEYBOARDS = {
 }
 
 
+def mash(keys, shortest, longest, chance):
+    return "".join(chance.choices(keys, k=chance.randint(shortest, longest)))
+
+
 def main(config):
     model, chance = api.load(config), random.Random(2)
 
     def accepted(texts):
         return f"{sum(model.predict(text).in_scope for text in texts) / len(texts):.1%}"
 
-    def mash(keys, shortest, longest):
-        return "".join(chance.choices(keys, k=chance.randint(shortest, longest)))
-
     for name, keys in KEYBOARDS.items():
-        short, long = ([mash(keys, *size) for _ in range(500)] for size in ((3, 5), (6, 14)))
+        short, long = (
+            [mash(keys, *size, chance) for _ in range(500)] for size in ((3, 5), (6, 14))
+        )
         print(f"{name}: {accepted(short)} of 3 to 5 keys, {accepted(long)} of 6 to 14")
     settings = load_plugin(load_config(config), "understander").instance.settings
     rows = read_examples(settings.test, partition="test")

@@ -13,7 +13,7 @@ from typing import Any
 
 from dialogue_models.errors import ModelError, NewerBundleError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 _STORED_NAME = re.compile(r"[\w-]+\.[0-9a-f]{16}\.\w+(\.partial)?")
 _REMEDY = "Run `dialogue train` on your config to build it."

@@ -1,6 +1,7 @@
 """Serving the encoder: what a text, and each of its pieces, means."""
 
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +19,11 @@ from dialogue_models.onnx_session import open_session
 CURRENT = "minilm-1"
 """What new bundles use. A released name keeps its weights, and stays in the package."""
 MOST_PIECES = 126
+DEPTHS = (3, 6, 9, 12)
+"""The layers whose states are served. The last holds the meaning, and the others more wording."""
 _BATCH_PIECES = 256
 _MOST_THREADS = 8
+_loading = threading.Lock()
 
 Floats = NDArray[np.float32]
 T = TypeVar("T")
@@ -33,7 +37,7 @@ class Encoder:
         self._session = open_session(graph)
 
     def states(self, ids: Sequence[int]) -> Floats:
-        """A vector for START, for each of the first MOST_PIECES pieces, and for END."""
+        """At each of DEPTHS, a vector for START, each of the first MOST_PIECES pieces, and END."""
         return self._run([ids])[0]
 
     def encode(self, text: str, most_pieces: int = MOST_PIECES) -> Floats:
@@ -70,12 +74,14 @@ class Encoder:
 
     def _run(self, rows: Sequence[Sequence[int]]) -> list[Floats]:
         ids = np.array([[START, *row[:MOST_PIECES], END] for row in rows])
-        return list(self._session.run(None, {"embeddings": self.vocabulary.embed(ids)})[0])
+        layers = self._session.run(None, {"embeddings": self.vocabulary.embed(ids)})
+        return list(np.stack(layers, 1))
 
 
 def pool(states: Floats) -> Floats:
-    total: Floats = states.sum(0)
-    return total / np.sqrt(total @ total)
+    """A text's vector: the direction of the last layer's mean."""
+    total = states[-1].sum(0)
+    return np.asarray(total / np.sqrt(total @ total))
 
 
 def check_encoder(name: str) -> None:
@@ -89,7 +95,8 @@ def check_encoder(name: str) -> None:
 
 def load_encoder(name: str = CURRENT) -> Encoder:
     """One for the whole process."""
-    return _load(name)
+    with _loading:
+        return _load(name)
 
 
 @cache

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from dialogue_models.encoder.model import DEPTHS
 from dialogue_models.encoder.vocabulary import SIZE, load_vocabulary
 from dialogue_models.export import to_int8, to_onnx
 
@@ -44,8 +45,8 @@ class Layer(nn.Module):
         attended = (scores.softmax(-1) @ values).transpose(1, 2).reshape(rows, -1, SIZE)
         states = self.attention_norm(states + self.dropout(self.merge(attended)))
         change = self.narrow(functional.gelu(self.widen(states)))
-        states = self.output_norm(states + self.dropout(change))
-        return states
+        result: Tensor = self.output_norm(states + self.dropout(change))
+        return result
 
 
 class Transformer(nn.Module):
@@ -57,15 +58,32 @@ class Transformer(nn.Module):
 
     def forward(self, embeddings: Tensor, mask: Tensor | None = None) -> Tensor:
         """From (B, P, SIZE) to the same. `mask` is (B, P), and false past a row's end."""
-        states: Tensor = self.norm(embeddings + self.positions[: embeddings.shape[1]])
+        return self.every_layer(embeddings, mask)[-1]
+
+    def every_layer(self, embeddings: Tensor, mask: Tensor | None = None) -> list[Tensor]:
+        """The states after 0, 1, 2, ... layers."""
+        states = [self.norm(embeddings + self.positions[: embeddings.shape[1]])]
         for layer in self.layers:
-            states = layer(states, mask)
+            states.append(layer(states[-1], mask))
         return states
 
-    def export(self) -> bytes:
-        axes = {0: "B", 1: "P"}
-        graph = to_onnx(self, (torch.zeros(1, 5, SIZE),), {"embeddings": axes}, {"states": axes})
-        return to_int8(graph, per_channel=True, op_types_to_quantize=["MatMul"])
+
+class _Served(nn.Module):
+    def __init__(self, network: Transformer) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, embeddings: Tensor) -> tuple[Tensor, ...]:
+        states = self.network.every_layer(embeddings)
+        return tuple(states[depth] for depth in DEPTHS)
+
+
+def export(network: Transformer) -> bytes:
+    """The graph that `Encoder` serves. Its rows are of one length, so it needs no mask."""
+    axes = {0: "B", 1: "P"}
+    outputs = {f"layer{depth}": axes for depth in DEPTHS}
+    graph = to_onnx(_Served(network), (torch.zeros(1, 5, SIZE),), {"embeddings": axes}, outputs)
+    return to_int8(graph, per_channel=True, op_types_to_quantize=["MatMul"])
 
 
 def source_weights() -> dict[str, Tensor]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sentencepiece import SentencePieceProcessor
 
 WEIGHTS = Path(__file__).with_name("weights")
 SIZE = 384
@@ -23,6 +22,8 @@ class Pieces(NamedTuple):
 
 class Vocabulary:
     def __init__(self, folder: Path = WEIGHTS) -> None:
+        from sentencepiece import SentencePieceProcessor
+
         self._splitter = SentencePieceProcessor(
             model_proto=(folder / "vocabulary.model").read_bytes()
         )

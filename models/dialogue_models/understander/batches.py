@@ -16,8 +16,7 @@ from dialogue_models.understander.tagging import split_units, to_tags
 class Sample(NamedTuple):
     words: Array
     vectors: Array
-    """The words' vectors or, with a pretrained encoder, each word's share of each piece."""
-    pieces: Array
+    view: Array
     units: Array
     targets: dict[str, Array]
     """By task: the label's number, or the slots' tags. -1 where the row doesn't say."""
@@ -26,7 +25,7 @@ class Sample(NamedTuple):
 class Batch(NamedTuple):
     words: Tensor
     vectors: Tensor
-    pieces: Tensor
+    view: Tensor
     units: Tensor
     mask: Tensor
     targets: dict[str, Tensor]
@@ -43,8 +42,8 @@ def to_sample(
     row: Row,
     vocabulary: Vocabulary,
     labels: Mapping[str, Sequence[str]],
-    pieces: Array,
     vectors: Array,
+    view: Array,
 ) -> Sample:
     units = split_units(row.text, row.words) if SLOTS in labels else []
     targets: dict[str, Array] = {}
@@ -57,7 +56,7 @@ def to_sample(
         else:
             targets[task] = np.array(to_tags(units, row.slots, names))
     return Sample(
-        vocabulary.encode(row.words), vectors, pieces, encode_units(row.words, units), targets
+        vocabulary.encode(row.words), vectors, view, encode_units(row.words, units), targets
     )
 
 
@@ -83,12 +82,12 @@ def collate(samples: Sequence[Sample], device: torch.device) -> Batch:
             whole[index, *map(slice, array.shape)] = array
         return torch.from_numpy(whole).to(device)
 
-    words, vectors, pieces, units, targets = zip(*samples, strict=True)
+    words, vectors, view, units, targets = zip(*samples, strict=True)
     numbers = padded(words, -1)
     return Batch(
         numbers.clamp(min=0),
         padded(vectors),
-        padded(pieces, -1),
+        padded(view).float(),
         padded(units),
         numbers[:, :, 0] >= 0,
         {task: padded([one[task] for one in targets], -1) for task in targets[0]},

@@ -32,6 +32,23 @@ class W2H(nn.Module):
         return states  # (B, T, 2 * hidden)
 
 
+class EncoderBlock(nn.Module):
+    """The frozen encoder's states as one more W2H block, which every language and task shares."""
+
+    def __init__(self, view_size: int, width: int, recipe: Recipe) -> None:
+        super().__init__()
+        # No bias, so that a view of zeros adds nothing.
+        self.layers = nn.Sequential(
+            Dropout(recipe.dropout / 2),
+            nn.Linear(view_size, width, bias=False),
+            Dropout(recipe.dropout),
+        )
+
+    def forward(self, view: Tensor) -> Tensor:
+        states: Tensor = self.layers(view)
+        return states  # (B, T, width)
+
+
 class H2O(nn.Module):
     """Hidden states to a task's logits, by attention (equations 3 to 5 and 9)."""
 

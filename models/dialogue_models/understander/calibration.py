@@ -1,34 +1,70 @@
-"""Weighing the network against the n-gram scorer, so that confidences mean what they say."""
+"""Weighing the scorers against each other, so that confidences mean what they say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from dialogue_models.understander.arrays import Array
-from dialogue_models.understander.model import Scores
+from dialogue_models.understander.arrays import Array, Floats
+from dialogue_models.understander.lexicon import Meaning
+from dialogue_models.understander.metrics import Outcome, measure
+from dialogue_models.understander.model import Scores, Understander
+from dialogue_models.understander.rows import Row
+from dialogue_models.understander.scope import choose_threshold
 
-# Typical of fits on public data. They stand alone where too few rows can be held out.
-_USUAL = (0.55, 3.5)
-_NETWORK_ALONE = (1.0, 1.0)
+# By the number of scorers, in the order of `Scores.labels`. They are typical of fits on public
+# data, and stand alone where too few rows can be held out.
+USUAL = {1: [1.0], 2: [0.55, 3.5], 4: [0.4, 1.0, 1.8, 2.5]}
 _ROWS_THAT_USUAL_IS_WORTH = 15
 
 
-def usual_weights(ngrams: bool) -> tuple[float, float]:
-    return _USUAL if ngrams else _NETWORK_ALONE
+def calibrate(
+    model: Understander, dev: Sequence[Row], view: Callable[[Row], Meaning | None]
+) -> dict[str, Any]:
+    """Fit the manifest's weights in place, and return a threshold and the metrics on `dev`."""
+    quick = [(r, model.score(r.text, r.lang, r.words)) for r in dev if r.lang in model.tasks]
+    full = [(row, model.rescore(one, seen) if (seen := view(row)) else one) for row, one in quick]
+    _fit_tasks(model.manifest["weights"], model.labels, quick)
+    encoded = [(row, scores) for row, scores in full if scores.outside is not None]
+    _fit_tasks(model.manifest["full_weights"], model.labels, encoded)
+    answers = []
+    for (row, first), (_, second) in zip(quick, full, strict=True):
+        said = model.decide(first)
+        answers.append((row, model.decide(second) if model.needs_encoder(first, said) else said))
+    threshold = choose_threshold([said.scope for row, said in answers if row.labels])
+    outcomes = [Outcome(r, said._replace(in_scope=said.scope >= threshold)) for r, said in answers]
+    return {"threshold": threshold, "metrics": measure(outcomes)}
 
 
-def fit_weights(task: str, scores: Sequence[Scores], truth: Sequence[int]) -> tuple[float, float]:
-    """The factors on the logits and on the margins that make the true labels likeliest."""
-    logits = np.array([one.logits[task] for one in scores], np.float64)
-    margins = np.array([one.margins.get(task, 0 * one.logits[task]) for one in scores])
-    usual = np.log(usual_weights(task in scores[0].margins))
+def _fit_tasks(
+    weights: dict[str, list[float]],
+    labels: Mapping[str, Sequence[str]],
+    scored: Sequence[tuple[Row, Scores]],
+) -> None:
+    for task in weights:
+        number_of = {name: number for number, name in enumerate(labels[task])}
+        known = [(r, s) for r, s in scored if task in s.labels and r.labels.get(task) in number_of]
+        if known:
+            truth = [number_of[row.labels[task]] for row, _ in known]
+            weights[task] = fit_weights([scores.labels[task] for _, scores in known], truth)
 
-    def cost(logs: Array) -> float:
-        network, ngrams = np.exp(logs)
-        likelihoods = log_softmax(network * logits + ngrams * margins, 1)[range(len(truth)), truth]
-        return float(_ROWS_THAT_USUAL_IS_WORTH * ((logs - usual) ** 2).sum() - likelihoods.sum())
 
-    network, ngrams = np.exp(minimize(cost, usual, method="Nelder-Mead").x).round(4).tolist()
-    return network, ngrams
+def fit_weights(rows: Sequence[Sequence[Floats]], truth: Sequence[int]) -> list[float]:
+    """A factor on each scorer, such that the true labels are likeliest."""
+    scores = np.array(rows, np.float32)  # (rows, scorers, labels)
+    usual = np.log(USUAL[scores.shape[1]])
+    true_scores = scores[range(len(truth)), :, truth].sum(0, np.float64)
+
+    def cost(logs: Array) -> tuple[float, Array]:
+        weights = np.exp(logs)
+        likelihoods = log_softmax(weights.astype(np.float32) @ scores, 1)
+        expected = (scores @ np.exp(likelihoods)[:, :, None]).sum((0, 2), np.float64)
+        prior = _ROWS_THAT_USUAL_IS_WORTH * (logs - usual)
+        loss = prior @ (logs - usual) - likelihoods[range(len(truth)), truth].sum(dtype=np.float64)
+        return loss, 2 * prior + weights * (expected - true_scores)
+
+    found = minimize(cost, usual, jac=True, method="L-BFGS-B", bounds=[(-5, 5)] * len(usual))
+    weights: list[float] = np.exp(found.x).round(4).tolist()
+    return weights

@@ -1,6 +1,12 @@
-"""A trained understander, served one utterance at a time without torch."""
+"""A trained understander, served one utterance at a time without torch.
 
+A quick pass uses the network and the n-gram scorer. Only if that leaves doubt does the encoder run,
+and then the network again, with the encoder's view.
+"""
+
+import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,19 +14,27 @@ import numpy as np
 
 from dialogue_models.bundle import open_bundle
 from dialogue_models.data.markup import Span
+from dialogue_models.encoder.model import check_encoder
 from dialogue_models.errors import ModelError
 from dialogue_models.onnx_session import Session, open_session
+from dialogue_models.understander import format1
 from dialogue_models.understander.arrays import Array, Floats, to_strings, unpack
+from dialogue_models.understander.encoder_scorer import EncoderScorer
+from dialogue_models.understander.encoder_view import PretrainedView, ShippedView, View, join
 from dialogue_models.understander.features import Vocabulary, encode_units
+from dialogue_models.understander.gazetteer import Gazetteer
 from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_lexicon
 from dialogue_models.understander.ngrams import NgramScorer
-from dialogue_models.understander.pretrained_serving import Encoder
 from dialogue_models.understander.rows import SLOTS, Words
 from dialogue_models.understander.scope import Evidence, scope_score
-from dialogue_models.understander.tagging import best_tags, split_units, to_spans
+from dialogue_models.understander.tagging import Unit, best_tags, least_lead, split_units, to_spans
 
 KIND = "understander"
 _RANKED = 5
+# What the quick pass must reach to do without the encoder.
+_SURE_LABEL = 0.9
+_SURE_SCOPE = 0.8
+_SURE_TAG_LEAD = 1.5
 
 
 class Prediction(NamedTuple):
@@ -33,34 +47,49 @@ class Prediction(NamedTuple):
 
 
 class Scores(NamedTuple):
-    logits: dict[str, Floats]
-    """The network's, by task."""
-    margins: dict[str, Floats]
-    """The n-gram scorer's, by task, where the recipe has one."""
-    familiar: float
-    sentence: Floats
+    lang: str
     words: Words
-    slots: list[Span]
+    units: list[Unit]
+    inputs: dict[str, Array]
+    """The network's."""
+    sentence: Floats
+    """The mean word vector."""
+    familiar: float
+    labels: dict[str, list[Floats]]
+    """By task, each scorer's: the network, the n-grams, the discriminant, the nearest example."""
+    tags: Floats | None
+    """The network's, shaped (units, tags)."""
+    outside: float | None = None
+    """The cosine with the nearest out-of-scope example, once the encoder has run."""
 
 
 class Understander:
     def __init__(self, manifest: Mapping[str, Any], read: Callable[[str], bytes]) -> None:
+        arrays = unpack(read("tables.npz"))
+        if manifest.get("format_version") == 1:
+            manifest, arrays = format1.upgrade_manifest(manifest), format1.upgrade_tables(arrays)
         self.manifest = manifest
         self.labels: dict[str, list[str]] = manifest["labels"]
         self.tasks = {lang: list(routes) for lang, routes in manifest["routes"].items()}
         """The tasks that each language was trained for."""
         self.threshold: float = manifest["threshold"]
-        self.meaning = load_meaning(manifest, read)
-        recipe, arrays = manifest["recipe"], unpack(read("tables.npz"))
-        self._graphs: dict[str, tuple[Session, list[str]]] = {}
+        recipe = manifest["recipe"]
+        self._pretrained = PretrainedView(read) if recipe["pretrained"] else None
+        if manifest["encoder_languages"] and not self._pretrained:
+            check_encoder(recipe["encoder"])
+        self._lexicon = self._load_lexicon(manifest["lexicon"])
+        self._graphs: dict[str, tuple[Session, dict[str, Any]]] = {}
         self._vocabularies = {}
         for index, lang in enumerate(self.tasks):
             session = open_session(read(f"network{index}.onnx"))
-            self._graphs[lang] = session, [one.name for one in session.get_inputs()]
+            self._graphs[lang] = session, {one.name: one.shape[2] for one in session.get_inputs()}
             features = to_strings(arrays[f"vocabulary{index}"])
             self._vocabularies[lang] = Vocabulary(features, recipe["subwords"])
         self._transitions = arrays["transitions"]
         self._ngrams = NgramScorer(arrays) if "ngrams" in arrays else None
+        self._gazetteer = Gazetteer(arrays) if "values" in arrays else None
+        self._marked = set(to_strings(arrays["outside"])) if "outside" in arrays else set()
+        self._packed_scorer = read("scorer.npz") if manifest.get("full_weights") else None
         self._columns, start = {}, 0
         for task, names in self.labels.items():
             if task != SLOTS:
@@ -71,6 +100,26 @@ class Understander:
     def load(cls, folder: Path) -> "Understander":
         bundle = open_bundle(folder, KIND)
         return cls(bundle.manifest, bundle.read)
+
+    def _load_lexicon(self, digest: str | None) -> Callable[[Words], Meaning]:
+        if digest is None:
+            return no_meaning
+        if digest == "pretrained" and self._pretrained:
+            return self._pretrained
+        if digest != shipped_lexicon().digest:
+            raise ModelError(
+                "The understander was trained on another version's word vectors. "
+                "Run `dialogue train` on your config to rebuild it."
+            )
+        return shipped_lexicon()
+
+    @cached_property
+    def _view(self) -> View:
+        return self._pretrained or ShippedView(self.manifest["recipe"]["encoder"])
+
+    @cached_property
+    def _scorer(self) -> EncoderScorer | None:
+        return EncoderScorer(unpack(self._packed_scorer)) if self._packed_scorer else None
 
     def choose_language(self, words: Words, options: Sequence[str]) -> str:
         """The option whose training data has the most of these words, or the first of equals."""
@@ -84,74 +133,108 @@ class Understander:
     def predict(self, text: str, lang: str, words: Words) -> Prediction:
         if not words or lang not in self.tasks:
             return Prediction({}, [], 0.0, False)
-        return self.decide(lang, self.score(text, lang, words))
+        scores = self.score(text, lang, words)
+        prediction = self.decide(scores)
+        if self.needs_encoder(scores, prediction):
+            return self.decide(self.rescore(scores, self._view(words)))
+        return prediction
 
     def score(self, text: str, lang: str, words: Words) -> Scores:
-        vectors, sentence = self.meaning(words)
-        session, wanted = self._graphs[lang]
-        inputs: dict[str, Array] = {"vectors": vectors}
-        inputs["words"] = self._vocabularies[lang].encode(words)
+        """The quick pass."""
+        vectors, sentence = self._lexicon(words)
         units = split_units(text, words) if SLOTS in self.tasks[lang] else []
-        inputs["units"] = encode_units(words, units)
-        outputs = session.run(None, {name: inputs[name][None] for name in wanted})
-        logits = {task: one[0] for task, one in zip(self.tasks[lang], outputs, strict=True)}
-        slots = []
-        if units:
-            tags = best_tags(logits.pop(SLOTS), self._transitions)
-            slots = to_spans(units, tags, self.labels[SLOTS])
-        if self._ngrams is None:
-            return Scores(logits, {}, 1.0, sentence, words, slots)
-        margins, familiar = self._ngrams(words, sentence)
-        by_task = {task: margins[self._columns[task]] for task in logits}
-        return Scores(logits, by_task, familiar, sentence, words, slots)
+        inputs: dict[str, Array] = {
+            "words": self._vocabularies[lang].encode(words),
+            "vectors": vectors,
+            "view": np.zeros((len(words), self._graphs[lang][1].get("view", 0)), np.float32),
+            "units": encode_units(words, units),
+        }
+        logits = self._run(lang, inputs)
+        tags, familiar = logits.pop(SLOTS, None), 1.0
+        labels = {task: [one] for task, one in logits.items()}
+        if self._ngrams:
+            margins, familiar = self._ngrams(words, sentence)
+            for task, scorers in labels.items():
+                scorers.append(margins[self._columns[task]])
+        return Scores(lang, words, units, inputs, sentence, familiar, labels, tags)
 
-    def decide(self, lang: str, scores: Scores) -> Prediction:
+    def needs_encoder(self, scores: Scores, quick: Prediction) -> bool:
+        if scores.lang not in self.manifest["encoder_languages"]:
+            return False
+        doubted = any(best[0][1] < _SURE_LABEL for best in quick.ranking.values())
+        if doubted or quick.scope < max(_SURE_SCOPE, self.threshold):
+            return True
+        return scores.tags is not None and least_lead(scores.tags) < _SURE_TAG_LEAD
+
+    def rescore(self, quick: Scores, view: Meaning) -> Scores:
+        """The full pass, given the encoder's view of the words."""
+        logits = self._run(quick.lang, quick.inputs | {"view": np.asarray(view.words, np.float32)})
+        # The two passes make different mistakes, so their mean tags better than either.
+        tags = None if quick.tags is None else (quick.tags + logits[SLOTS]) / 2
+        if self._scorer is None:
+            return quick._replace(tags=tags)
+        *by_encoder, outside = self._scorer(view.sentence)
+        labels = {
+            task: [logits[task], *scorers[1:], *(one[self._columns[task]] for one in by_encoder)]
+            for task, scorers in quick.labels.items()
+        }
+        return quick._replace(labels=labels, tags=tags, outside=outside)
+
+    def _run(self, lang: str, inputs: Mapping[str, Array]) -> dict[str, Floats]:
+        session, wanted = self._graphs[lang]
+        outputs = session.run(None, {name: inputs[name][None] for name in wanted})
+        return {task: one[0] for task, one in zip(self.tasks[lang], outputs, strict=True)}
+
+    def decide(self, scores: Scores) -> Prediction:
         ranking, scope = {}, 1.0
-        for task, logits in scores.logits.items():
-            network_weight, ngram_weight = self.manifest["weights"][task]
-            mixed = network_weight * logits
-            margins = scores.margins.get(task)
-            if margins is not None:
-                mixed += ngram_weight * margins
+        weights = self.manifest["weights" if scores.outside is None else "full_weights"]
+        for task, scorers in scores.labels.items():
+            mixed = np.dot(weights[task][: len(scorers)], scorers)
             odds = np.exp(mixed - mixed.max())
             best = (-odds).argsort(kind="stable")[:_RANKED].tolist()
             chances, names = (odds / odds.sum()).tolist(), self.labels[task]
             ranking[task] = [(names[index], chances[index]) for index in best]
-            if task == self.manifest["scope_tasks"][lang]:
-                scope = self._scope(lang, scores, task, best[0], chances[best[0]])
-        return Prediction(ranking, scores.slots, scope, scope >= self.threshold)
+            if task == self.manifest["scope_tasks"][scores.lang]:
+                scope = self._scope(scores, task, best[0], chances[best[0]])
+        return Prediction(ranking, self._slots(scores), scope, scope >= self.threshold)
 
-    def _scope(self, lang: str, scores: Scores, task: str, label: int, confidence: float) -> float:
+    def _slots(self, scores: Scores) -> list[Span]:
+        if (tags := scores.tags) is None:
+            return []
+        if self._gazetteer:
+            tags = tags + self._gazetteer.bonus(scores.words, scores.units, tags.shape[1])
+        return to_spans(scores.units, best_tags(tags, self._transitions), self.labels[SLOTS])
+
+    def _scope(self, scores: Scores, task: str, label: int, confidence: float) -> float:
         if self._ngrams is None:
             return confidence
-        column, vocabulary = self._columns[task].start + label, self._vocabularies[lang]
+        evidence = self.evidence(scores, task, label, confidence)
+        marked = self._marked and join(scores.words)[0] in self._marked
+        if marked or (scores.outside and scores.outside > evidence.nearest):
+            return 0.0
+        # The full weights were fitted to the shipped encoder's cosines, and suit no other's.
+        stage = "quick" if scores.outside is None or self._pretrained else "full"
+        return scope_score(evidence, self.manifest["scope"][stage])
+
+    def evidence(self, scores: Scores, task: str, label: int, confidence: float) -> Evidence:
+        assert self._ngrams
+        column, vocabulary = self._columns[task].start + label, self._vocabularies[scores.lang]
         unknown = sum(
             len(text)
             for text, _, _, norm, _ in scores.words
             if not (text in vocabulary or text.isdigit() or shipped_lexicon().knows(text, norm))
         )
-        evidence = Evidence(
+        _, margin, *by_encoder = (float(one[label]) for one in scores.labels[task])
+        discriminant, nearest = by_encoder or (0.0, 0.0)
+        return Evidence(
             confidence,
-            margin=float(scores.margins[task][label]),
-            familiar=scores.familiar,
+            margin,
+            scores.familiar,
             nonsense=unknown / max(sum(len(word[0]) for word in scores.words), 1),
             likeness=float(self._ngrams.centres[column] @ scores.sentence),
-            words=len(scores.words),
-            support=float(self._ngrams.support[column]),
+            log_words=math.log(min(len(scores.words), 20)),
+            log_support=math.log(min(max(float(self._ngrams.support[column]), 3), 50)),
+            log_labels=math.log(min(max(len(self.labels[task]), 3), 60)),
+            nearest=nearest,
+            discriminant=discriminant,
         )
-        return scope_score(evidence)
-
-
-def load_meaning(
-    manifest: Mapping[str, Any], read: Callable[[str], bytes]
-) -> Callable[[Words], Meaning]:
-    if manifest["recipe"]["pretrained"]:
-        return Encoder(read("encoder.onnx"), read("pieces.json").decode())
-    if manifest["lexicon"] is None:
-        return no_meaning
-    if manifest["lexicon"] != shipped_lexicon().digest:
-        raise ModelError(
-            "The understander was trained on another version's word vectors. "
-            "Run `dialogue train` on your config to rebuild it."
-        )
-    return shipped_lexicon()

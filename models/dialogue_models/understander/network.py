@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from dialogue_models.export import to_int8, to_onnx
-from dialogue_models.understander.blocks import H2O, W2H, Chain, Dropout, Tagger
+from dialogue_models.understander.blocks import H2O, W2H, Chain, EncoderBlock, Tagger
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.rows import SLOTS
 from dialogue_models.understander.sharing import Routes, Strategy
@@ -17,7 +17,9 @@ class Inputs(NamedTuple):
     words: Tensor
     """(B, T, features)"""
     vectors: Tensor
-    """(B, T, size), from the lexicon or the pretrained encoder."""
+    """(B, T, size), from the lexicon."""
+    view: Tensor
+    """(B, T, size), the encoder's states, or zeros where it hasn't been run."""
     units: Tensor
     """(B, U, 3)"""
     mask: Tensor | None = None
@@ -32,6 +34,7 @@ class Network(nn.Module):
         vocabularies: Mapping[str, int],
         labels: Mapping[str, Sequence[str]],
         vector_size: int,
+        view_size: int,
         recipe: Recipe,
     ) -> None:
         super().__init__()
@@ -42,6 +45,7 @@ class Network(nn.Module):
         for lang, _, route in cells:
             for name in route.w2h:
                 readers.setdefault(name, {})[lang] = vocabularies[lang]
+        self.encoder = EncoderBlock(view_size, width, recipe) if view_size else None
         self.w2h = {name: W2H(sizes, vector_size, recipe) for name, sizes in readers.items()}
         heads = dict.fromkeys((task, name) for _, task, route in cells for name in route.h2o)
         self.h2o = {
@@ -55,41 +59,43 @@ class Network(nn.Module):
         }
         # Users' names may hold dots, which a ModuleDict refuses.
         self.blocks = nn.ModuleList([*self.w2h.values(), *self.h2o.values(), *self.mixers.values()])
-        self.pretrained = (
-            nn.Sequential(nn.Linear(vector_size, width), Dropout(recipe.dropout))
-            if recipe.pretrained
-            else None
-        )
         self.chain = Chain(len(labels.get(SLOTS, ())))
         self.penalty = strategy.penalty(routes, width) if strategy.penalty else None
 
     def forward(
         self, lang: str, tasks: Sequence[str], inputs: Inputs
     ) -> tuple[list[Tensor], list[Tensor]]:
-        """Each task's logits, and in training the strategy's penalties."""
-        words, vectors, units, mask = inputs
+        """Each task's logits, and in training the strategy's penalties.
+
+        Training with an encoder gives twice the rows: all without its view, then all with it.
+        """
+        words, vectors, view, units, mask = inputs
         routes = [self.routes[lang][task] for task in tasks]
         names = dict.fromkeys(name for route in routes for name in route.w2h)
         states = {name: self.w2h[name](lang, words, vectors, mask) for name in names}
-        common = [self.pretrained(vectors)] if self.pretrained else []
+        common = [self.encoder(view)] if self.encoder else []
+        twice = self.training and bool(common)
+        if twice and mask is not None:
+            mask, units = mask.repeat(2, 1), units.repeat(2, 1, 1)
         logits, penalties = [], []
         for task, route in zip(tasks, routes, strict=True):
             own = [states[name] for name in route.w2h]
-            mixed = [self.mixers[lang, task](own)] if self.mixers else own
-            hidden = _sum(mixed + common)  # Equation 15.
+            mixed = self.mixers[lang, task](own) if self.mixers else _sum(own)  # Equation 15.
+            hidden = _sum([mixed, *common])
+            hidden = torch.cat([mixed, hidden]) if twice else hidden
             logits.append(_sum([self.h2o[task, n](hidden, mask, units) for n in route.h2o]))  # 18.
             if self.penalty is not None and self.training:
-                penalties.append(self.penalty(lang, task, own, mask))
+                penalties.append(self.penalty(lang, task, own, inputs.mask))
         return logits, penalties
 
     def export(self, lang: str, example: Inputs) -> bytes:
         """An int8 graph for one utterance, with an output for each of the language's tasks."""
-        inputs = {"words": {1: "T"}, "vectors": {1: "T"}, "units": {1: "U"}}
+        inputs = {"words": {1: "T"}, "vectors": {1: "T"}, "view": {1: "T"}, "units": {1: "U"}}
         outputs = {
             f"task{index}": {1: "U"} if task == SLOTS else {}
             for index, task in enumerate(self.routes[lang])
         }
-        return to_int8(to_onnx(_OneLanguage(self, lang), example[:3], inputs, outputs))
+        return to_int8(to_onnx(_OneLanguage(self, lang), example[:4], inputs, outputs))
 
 
 class _OneLanguage(nn.Module):
@@ -98,9 +104,11 @@ class _OneLanguage(nn.Module):
         self.network = network
         self.lang = lang
 
-    def forward(self, words: Tensor, vectors: Tensor, units: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        self, words: Tensor, vectors: Tensor, view: Tensor, units: Tensor
+    ) -> tuple[Tensor, ...]:
         tasks = list(self.network.routes[self.lang])
-        return tuple(self.network(self.lang, tasks, Inputs(words, vectors, units))[0])
+        return tuple(self.network(self.lang, tasks, Inputs(words, vectors, view, units))[0])
 
 
 def _sum(tensors: Sequence[Tensor]) -> Tensor:

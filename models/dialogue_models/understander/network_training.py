@@ -14,7 +14,6 @@ from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.understander.batches import Batch, Dataset, Sample, collate
 from dialogue_models.understander.network import Inputs, Network
 from dialogue_models.understander.optimiser import Optimiser
-from dialogue_models.understander.pretrained import Pretrained
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.rows import SLOTS
 
@@ -22,31 +21,26 @@ Progress = Callable[[int, int, str], None]
 """Takes the steps done, the steps in all, and a note."""
 _LEAST_STEPS = 24  # In an epoch. Less data than that is gone over several times.
 _SLOT_WEIGHT = 0.5
-_ENCODER_RATE = 1 / 60  # Faster, and a pretrained encoder forgets what it knew.
 
 
 class Learner(nn.Module):
     """Everything that gradients reach, and its loss."""
 
-    def __init__(self, network: Network, encoder: Pretrained | None, recipe: Recipe) -> None:
+    def __init__(self, network: Network, recipe: Recipe) -> None:
         super().__init__()
         self.network = network
-        self.encoder = encoder
         self.recipe = recipe
 
     def forward(self, dataset: Dataset, samples: Sequence[Sample]) -> tuple[Tensor, Tensor]:
         """The batch's mean loss and its share of mistakes."""
         batch = collate(samples, self.network.chain.learned.device)
-        words, vectors = batch.words, batch.vectors
-        if self.encoder:
-            vectors = vectors @ self.encoder(batch.pieces)
+        inputs = Inputs(batch.words, batch.vectors, batch.view, batch.units, batch.mask)
         if self.training and self.recipe.word_dropout:
-            words, vectors = _disguise(batch, vectors, self.recipe)
-        inputs = Inputs(words, vectors, batch.units, batch.mask)
+            inputs = _disguise(batch, self.recipe)
         outputs, losses = self.network(dataset.lang, dataset.tasks, inputs)
         mistakes = []
         for task, logits in zip(dataset.tasks, outputs, strict=True):
-            target = batch.targets[task]
+            target = torch.cat([batch.targets[task]] * (len(logits) // len(samples)))
             if task == SLOTS:
                 each = self.network.chain(logits, target)
                 losses.append(_SLOT_WEIGHT * each.mean())
@@ -62,7 +56,7 @@ class Learner(nn.Module):
         return torch.stack(losses).sum(), torch.stack(mistakes).mean()
 
     def weights(self) -> dict[str, Tensor]:
-        return {n: w.detach().clone() for n, w in self.named_parameters() if w.requires_grad}
+        return {n: w.detach().clone() for n, w in self.named_parameters()}
 
     @torch.no_grad()
     def check(self, dataset: Dataset) -> tuple[float, float]:
@@ -75,8 +69,9 @@ class Learner(nn.Module):
         return loss, mistakes
 
 
-def _disguise(batch: Batch, vectors: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
+def _disguise(batch: Batch, recipe: Recipe) -> Inputs:
     """Make some words unknown, and some rows' slot values strange, so that context must tell."""
+    vectors = batch.vectors
     luck = torch.rand(batch.mask.shape, device=vectors.device)
     forgotten, blank = luck < recipe.word_dropout, luck < recipe.word_dropout / 4
     if SLOTS in batch.targets:
@@ -84,12 +79,12 @@ def _disguise(batch: Batch, vectors: Tensor, recipe: Recipe) -> tuple[Tensor, Te
         in_slot = torch.zeros_like(luck).scatter_add(1, batch.units[:, :, 0], tagged) > 0
         luck = torch.rand_like(luck[:, :1])
         forgotten |= in_slot & (luck < recipe.slot_dropout)
-        if not recipe.pretrained:
-            others = vectors[batch.mask]
-            others = others[torch.randint_like(batch.words[:, :, 0], len(others))]
-            blurred = in_slot & (luck < recipe.slot_dropout / 2)
-            vectors = torch.where(blurred[:, :, None], (vectors + others) / 2, vectors)
-    return batch.words * ~forgotten[:, :, None], vectors * ~blank[:, :, None]
+        others = vectors[batch.mask]
+        others = others[torch.randint_like(batch.words[:, :, 0], len(others))]
+        blurred = in_slot & (luck < recipe.slot_dropout / 2)
+        vectors = torch.where(blurred[:, :, None], (vectors + others) / 2, vectors)
+    words, vectors = batch.words * ~forgotten[:, :, None], vectors * ~blank[:, :, None]
+    return Inputs(words, vectors, batch.view, batch.units, batch.mask)
 
 
 @dataclass
@@ -115,8 +110,8 @@ def fit(
 ) -> int:
     """Train, leave the best weights in `learner`, and return the number of epochs run."""
     learner.to("cuda" if torch.cuda.is_available() else "cpu")
-    optimiser = _optimiser(learner, recipe)
-    parameters = list(learner.parameters())
+    parameters = list[Tensor](learner.parameters())
+    optimiser = Optimiser(parameters, sgd=recipe.method == "paper")
     standing = _Standing([1.0] * len(datasets), [math.inf] * len(datasets))
     if saved := checkpoint.load():
         learner.load_state_dict(saved["weights"], strict=False)
@@ -141,7 +136,7 @@ def fit(
             (learner(datasets[index], samples)[0] * weights[index]).backward()
             reached = [weight for weight in parameters if weight.grad is not None]
             nn.utils.clip_grad_norm_(reached, 2.0, foreach=True)
-            optimiser.step(rate)
+            optimiser.step(rate * recipe.learning_rate)
         note = _review(learner, datasets, standing, recipe)
         state = {"weights": learner.weights(), "optimiser": optimiser.moments}
         checkpoint.save({**state, "standing": vars(standing)})
@@ -150,14 +145,6 @@ def fit(
         learner.load_state_dict(standing.best_weights, strict=False)
     learner.cpu().eval()
     return standing.epoch
-
-
-def _optimiser(learner: Learner, recipe: Recipe) -> Optimiser:
-    groups = [(list[Tensor](learner.network.parameters()), recipe.learning_rate)]
-    if learner.encoder:
-        tuned: list[Tensor] = [w for w in learner.encoder.parameters() if w.requires_grad]
-        groups.append((tuned, recipe.learning_rate * _ENCODER_RATE))
-    return Optimiser(groups, sgd=recipe.method == "paper")
 
 
 def _cycle(step: int, total: int) -> float:

@@ -16,7 +16,9 @@ from dialogue_models.understander.rows import SLOTS, Row
 
 _SENTENCE_WEIGHT = 1.2
 _COST = 0.5
-_OUTSIDE_WEIGHT = 0.2
+_NOISE_WEIGHT = 0.2
+_LABELS_AT_ONCE = 64
+"""The solver holds a weight for each n-gram and label, and both grow with the data."""
 
 
 def fit_ngrams(
@@ -37,35 +39,51 @@ def fit_ngrams(
     grams.resize(len(rows), len(rarity))
     features = sparse.hstack([grams[:, 1:], sparse.csr_matrix(_SENTENCE_WEIGHT * sentences)], "csr")
 
-    columns, centres, support = [], [], []
+    blocks, centres, support = [], [], []
     languages = np.array([row.lang for row in rows])
+    weights = np.array([1.0 if row.labels or row.outside else _NOISE_WEIGHT for row in rows])
     for task, names in labels.items():
-        if task != SLOTS:
-            targets = np.array([row.labels.get(task, "") for row in rows])
-            used = (targets != "") | (~inside & (task in scope_tasks))
-            weights = np.where(inside, 1.0, _OUTSIDE_WEIGHT)
-            columns.append(_separate(features[used], targets[used], weights[used], names))
-            for members in (targets == name for name in names):
-                centres.append(unit_length(sentences[members].sum(0)))
-                support.append(members.sum() / max(len(set(languages[members])), 1))
-    arrays |= {"centres": np.array(centres), "support": np.array(support)}
-    fitted = np.concatenate(columns).T
-    gram_weights = np.pad(fitted[: len(counts)], ((1, 0), (0, 0)))
-    # Coarse steps round most weights to zero, which compresses well and costs no accuracy.
-    arrays["ngram_weights"], scales = quantise(gram_weights, 0, levels=63)
-    arrays["ngram_scales"] = scales[0]
-    arrays["sentence_weights"] = _SENTENCE_WEIGHT * fitted[len(counts) : -1]
-    arrays["bias"] = fitted[-1]
-    return arrays
+        if task == SLOTS:
+            continue
+        number_of = {name: number for number, name in enumerate(names)}
+        targets = np.array([number_of.get(row.labels.get(task, ""), -1) for row in rows])
+        used = (targets >= 0) | (~inside & (task in scope_tasks))
+        known = features[used]
+        for start in range(0, len(names), _LABELS_AT_ONCE):
+            group = range(len(names))[start : start + _LABELS_AT_ONCE]
+            blocks.append(
+                _compact(_separate(known, targets[used], weights[used], group), len(counts))
+            )
+        for members in (targets == number for number in range(len(names))):
+            centres.append(unit_length(sentences[members].sum(0)))
+            support.append(members.sum() / max(len(set(languages[members])), 1))
+    gram_weights, scales, rest = zip(*blocks, strict=True)
+    by_gram, dense = sparse.vstack(gram_weights).tocsc(), np.concatenate(rest).T
+    return arrays | {
+        "centres": np.array(centres),
+        "support": np.array(support),
+        "ngram_counts": np.diff(by_gram.indptr, prepend=0).astype(np.int32),
+        "ngram_labels": by_gram.indices.astype(np.min_scalar_type(len(centres))),
+        "ngram_weights": by_gram.data,
+        "ngram_scales": np.concatenate(scales),
+        "sentence_weights": _SENTENCE_WEIGHT * dense[:-1],
+        "bias": dense[-1],
+    }
 
 
-def _separate(
-    features: sparse.csr_matrix, targets: Array, weights: Array, names: Sequence[str]
-) -> Floats:
-    """For each label, a weight per feature and then a bias."""
-    fitted = np.zeros((len(names), features.shape[1] + 1), np.float32)
+def _compact(planes: Floats, ngram_count: int) -> tuple[sparse.csr_matrix, Floats, Floats]:
+    """The n-grams' weights in int8, their scales, and the other weights as they are."""
+    # Coarse steps round most weights to zero, which costs no accuracy.
+    weights, scales = quantise(planes[:, :ngram_count], 1, levels=63)
+    return sparse.csr_matrix(weights), scales[:, 0], planes[:, ngram_count:].copy()
+
+
+def _separate(features: sparse.csr_matrix, targets: Array, weights: Array, group: range) -> Floats:
+    """For each label of the group, a weight per feature and then a bias."""
+    targets = np.where(np.isin(targets, group), targets, -1)
+    fitted = np.zeros((len(group), features.shape[1] + 1), np.float32)
     present = set(targets.tolist())
-    fitted[:, -1] = [1 if name in present else -1 for name in names]
+    fitted[:, -1] = [1 if label in present else -1 for label in group]
     if len(present) > 1:
         machine = LinearSVC(C=_COST, dual=True, tol=0.1, random_state=0)
         with warnings.catch_warnings():
@@ -74,6 +92,6 @@ def _separate(
         planes = np.column_stack([machine.coef_, machine.intercept_])
         both = planes if len(present) > 2 else [-planes[0], planes[0]]
         for label, plane in zip(machine.classes_, both, strict=True):
-            if label:
-                fitted[names.index(label)] = plane
+            if label >= 0:
+                fitted[label - group.start] = plane
     return fitted

@@ -56,7 +56,11 @@ class NgramTable:
 class NgramScorer:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._table = NgramTable(arrays)
-        self._weights, self._scales = arrays["ngram_weights"], arrays["ngram_scales"]
+        # Each n-gram has a run of weights, for the few labels that it says anything about.
+        self._counts = arrays["ngram_counts"].astype(np.int32)
+        self._ends = self._counts.cumsum()
+        self._labels, self._weights = arrays["ngram_labels"], arrays["ngram_weights"]
+        self._scales = arrays["ngram_scales"]
         self._sentence_weights, self._bias = arrays["sentence_weights"], arrays["bias"]
         self.centres = arrays["centres"]
         """The direction of each label's sentences."""
@@ -66,7 +70,12 @@ class NgramScorer:
     def __call__(self, words: Words, sentence: Floats) -> tuple[Floats, float]:
         """Every task's margins, end to end, and the share of the n-grams that training saw."""
         numbers, values = self._table(words)
-        margins = values @ self._weights[numbers] * self._scales
+        counts = self._counts[numbers]
+        ends = counts.cumsum()
+        places = (self._ends[numbers] - ends).repeat(counts) + np.arange(ends[-1])
+        terms = values.repeat(counts) * self._weights.take(places)
+        sums = np.bincount(self._labels.take(places), terms, len(self._scales))
+        margins = sums.astype(np.float32) * self._scales
         margins += sentence @ self._sentence_weights + self._bias
         seen = values[numbers > 0]
         return margins, float(seen @ seen) / 2

@@ -11,42 +11,36 @@ from torch.optim.adamw import adamw
 
 
 class Optimiser:
-    def __init__(self, groups: Sequence[tuple[list[Tensor], float]], *, sgd: bool) -> None:
-        """Each group is some weights and their peak learning rate."""
-        self._groups = groups
+    def __init__(self, weights: Sequence[Tensor], *, sgd: bool) -> None:
+        self._weights = weights
         self._sgd = sgd
         self.moments = [
-            [(torch.zeros_like(w), torch.zeros_like(w), w.new_zeros(())) for w in weights]
-            for weights, _ in groups
+            (torch.zeros_like(w), torch.zeros_like(w), w.new_zeros(())) for w in weights
         ]
-        """By group and weight: its gradient's running mean and square, and its steps."""
+        """For each weight: its gradient's running mean and square, and its steps."""
 
-    def restore(self, moments: list[list[tuple[Tensor, Tensor, Tensor]]]) -> None:
-        device = self._groups[0][0][0].device
-        self.moments = [
-            [(a.to(device), b.to(device), c.to(device)) for a, b, c in group] for group in moments
-        ]
+    def restore(self, moments: list[tuple[Tensor, Tensor, Tensor]]) -> None:
+        device = self._weights[0].device
+        self.moments = [(a.to(device), b.to(device), c.to(device)) for a, b, c in moments]
 
     @torch.no_grad()
-    def step(self, share: float) -> None:
-        """Move the weights that the loss reached, at this share of their peak rate."""
-        for (group, peak), moments in zip(self._groups, self.moments, strict=True):
-            reached = [
-                (w, w.grad, *m) for w, m in zip(group, moments, strict=True) if w.grad is not None
-            ]
-            if self._sgd:
-                for weight, gradient, *_ in reached:
-                    weight.add_(gradient, alpha=-peak * share)
-            elif reached:
-                weights, gradients, means, squares, steps = map(list, zip(*reached, strict=True))
-                adamw(
-                    *(weights, gradients, means, squares, [], steps),
-                    lr=peak * share,
-                    beta1=0.9,
-                    beta2=0.98,
-                    weight_decay=0.05,
-                    eps=1e-8,
-                    fused=True,
-                    amsgrad=False,
-                    maximize=False,
-                )
+    def step(self, rate: float) -> None:
+        """Move the weights that the loss reached."""
+        pairs = zip(self._weights, self.moments, strict=True)
+        reached = [(w, w.grad, *moments) for w, moments in pairs if w.grad is not None]
+        if self._sgd:
+            for weight, gradient, *_ in reached:
+                weight.add_(gradient, alpha=-rate)
+        elif reached:
+            weights, gradients, means, squares, steps = map(list, zip(*reached, strict=True))
+            adamw(
+                *(weights, gradients, means, squares, [], steps),
+                lr=rate,
+                beta1=0.9,
+                beta2=0.98,
+                weight_decay=0.05,
+                eps=1e-8,
+                fused=True,
+                amsgrad=False,
+                maximize=False,
+            )

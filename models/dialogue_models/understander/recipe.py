@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from dialogue_models.encoder.model import CURRENT
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -20,12 +22,14 @@ class Recipe:
     lexicon: bool = True
     """Read the word vectors that come with the package."""
     ngrams: bool = True
-    """Add a linear model's scores over word and character n-grams to the network's."""
+    """Add linear models' scores to the network's, and favour the slot values of the data."""
+    encoder: str | None = CURRENT
+    """Which of the package's encoders reads Japanese and English."""
     pretrained: str | None = None
-    """An encoder's name on the Hugging Face hub, or its folder."""
+    """An encoder to read every language in its place: a name on Hugging Face, or a folder."""
     method: Literal["paper", "cycle"] = "cycle"
     """`paper` is SGD as in section 3.4; `cycle` is one cycle of AdamW, a language to a batch."""
-    epochs: int = 12
+    epochs: int = 10
     batch: int = 32
     learning_rate: float = 0.006
     dropout: float = 0.35
@@ -49,6 +53,7 @@ PRESETS = {
         subwords=False,
         lexicon=False,
         ngrams=False,
+        encoder=None,
         method="paper",
         epochs=30,
         learning_rate=1.0,

@@ -1,10 +1,15 @@
 """Whether a text is one that the bot was trained for, judged without out-of-scope examples."""
 
+import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
+WEIGHTS = Path(__file__).with_name("scope.json")
+"""Two logistic regressions that benchmarks/understander_scope.py fits. A bundle keeps a copy."""
 
 
 class Evidence(NamedTuple):
@@ -18,27 +23,27 @@ class Evidence(NamedTuple):
     nonsense: float
     """The share of its letters in words that neither the data nor the lexicon has."""
     likeness: float
-    """The cosine between the text's vector and the mean of the label's."""
-    words: int
-    support: float
-    """How many rows the label has in a language. With more, an in-scope text is nearer to one."""
+    """The cosine between the text's mean word vector and the label's."""
+    log_words: float
+    log_support: float
+    """Of the label's rows in a language. With more, an in-scope text is nearer to one."""
+    log_labels: float
+    """Of the task's labels. With more, any text is nearer to one."""
+    nearest: float = 0.0
+    """The encoder's cosine with the label's nearest example."""
+    discriminant: float = 0.0
+    """The encoder's score for the label."""
+    bias: float = 1.0
 
 
-def scope_score(evidence: Evidence) -> float:
-    """A logistic regression, first fitted on small bots cut from training and dev splits.
+def fitted_weights() -> dict[str, dict[str, float]]:
+    """For `quick` evidence, and for `full` evidence, which has the encoder's."""
+    weights: dict[str, dict[str, float]] = json.loads(WEIGHTS.read_bytes())
+    return weights
 
-    `familiar` and `nonsense` then got more weight, since random kana often spell short real words.
-    """
-    logit = (
-        2.1
-        + 1.7 * evidence.confidence
-        + 3.9 * evidence.margin
-        + 4.0 * evidence.familiar
-        - 4.0 * evidence.nonsense
-        + 3.7 * evidence.likeness
-        - 0.9 * math.log(min(evidence.words, 20))
-        - 1.3 * math.log(min(max(evidence.support, 3), 50))
-    )
+
+def scope_score(evidence: Evidence, weights: Mapping[str, float]) -> float:
+    logit = sum(weight * getattr(evidence, name) for name, weight in weights.items())
     return (1 + math.tanh(logit / 2)) / 2
 
 

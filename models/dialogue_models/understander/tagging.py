@@ -77,6 +77,13 @@ def grammar(slot_count: int) -> Floats:
     return np.where(continues & (slot[:, None] != slot), _FORBIDDEN, 0).astype(np.float32)
 
 
+def least_lead(scores: Floats) -> float:
+    """How far the best slot, or none, is ahead of the next on the unit where that is closest."""
+    by_slot = np.concatenate([scores[:, :1], np.maximum(scores[:, 1::2], scores[:, 2::2])], 1)
+    by_slot.sort(1)
+    return float((by_slot[:, -1] - by_slot[:, -2]).min())
+
+
 def best_tags(scores: Floats, transitions: Floats) -> list[int]:
     """Viterbi search over (units, tags) scores, starting from outside any slot."""
     close = (scores >= scores.max(1, keepdims=True) - _BEAM).any(0)

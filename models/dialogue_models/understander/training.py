@@ -1,8 +1,7 @@
 """From tokenised rows to an exported, calibrated understander."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,15 +11,18 @@ from threadpoolctl import threadpool_limits
 
 from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.errors import ModelError
-from dialogue_models.understander import batches, calibration, metrics
+from dialogue_models.understander import batches, calibration
 from dialogue_models.understander.arrays import from_strings, pack
+from dialogue_models.understander.encoder_training import fit_encoder_scorer
+from dialogue_models.understander.encoder_view import PretrainedView, ShippedView, View, join
 from dialogue_models.understander.features import Vocabulary
-from dialogue_models.understander.lexicon import no_meaning, shipped_lexicon
-from dialogue_models.understander.model import Understander, load_meaning
+from dialogue_models.understander.gazetteer import fit_gazetteer
+from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_lexicon
+from dialogue_models.understander.model import Understander
 from dialogue_models.understander.network import Inputs, Network
 from dialogue_models.understander.network_training import Learner, Progress, fit
 from dialogue_models.understander.ngram_training import fit_ngrams
-from dialogue_models.understander.pretrained import Pretrained
+from dialogue_models.understander.pretrained_export import export_pretrained
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.rows import (
     SLOTS,
@@ -31,12 +33,14 @@ from dialogue_models.understander.rows import (
     split,
     task_labels,
 )
-from dialogue_models.understander.scope import choose_threshold
+from dialogue_models.understander.scope import choose_threshold, fitted_weights
 from dialogue_models.understander.sharing import Strategy, resolve
 
 # Fewer held-out rows than this say less than the usual calibration does.
 _LEAST_HELD_OUT = 40
 _MOST_HELD_OUT = 3000
+_ENCODED_AT_ONCE = 2000
+_ENCODER_LANGUAGES = ("ja", "en")
 
 
 class Trained(NamedTuple):
@@ -55,6 +59,8 @@ class Job:
     digest: str
     """Of the data and settings."""
     progress: Progress = lambda *_: None
+    views: dict[tuple[str, ...], Meaning] = field(default_factory=dict)
+    """The encoder's outputs, by words. Runs with one encoder can share them."""
 
     def checkpoint(self, stage: str) -> Checkpoint:
         return Checkpoint(self.folder / f"checkpoint-{stage}.pt", self.digest)
@@ -63,23 +69,24 @@ class Job:
 def train(corpus: Corpus, recipe: Recipe, strategy: Strategy, job: Job) -> Trained:
     """Without dev rows, some are held out to stop and calibrate, and then learnt from too."""
     # A small network's threads mostly wait for each other, for minutes if the machine is busy.
-    small = recipe.hidden <= 200 and not recipe.pretrained
+    small = recipe.hidden <= 200
     with threadpool_limits(1 if small else None):
         return _train(corpus, recipe, strategy, job)
 
 
 def _train(corpus: Corpus, recipe: Recipe, strategy: Strategy, job: Job) -> Trained:
-    torch.manual_seed(recipe.seed)
     rows, dev = (corpus.train, corpus.dev) if corpus.dev else _hold_out(corpus.train, recipe.seed)
-    student = _Student(corpus, recipe, strategy)
-    epochs = student.study(rows, dev, recipe, job, "learning")
-    trained = student.export(rows, job)
-    trained.manifest.update(epochs=epochs, **_calibrate(trained, dev))
+    student = _Student(corpus, recipe, strategy, job)
+    epochs = student.study(rows, dev, recipe, "learning")
+    trained = student.export(rows)
+    trained.manifest["epochs"] = epochs
+    if dev:
+        trained.manifest.update(calibration.calibrate(trained.open(), dev, student.view))
     if dev and not corpus.dev and recipe.method == "cycle":
         epochs, rate = max(1, recipe.epochs // 4), recipe.learning_rate / 2
         brief = replace(recipe, epochs=epochs, learning_rate=rate)
-        student.study(corpus.train, [], brief, job, "finishing")
-        trained = Trained(trained.manifest, student.export(corpus.train, job).files)
+        student.study(corpus.train, [], brief, "finishing")
+        trained = Trained(trained.manifest, student.export(corpus.train).files)
     for stage in "learning", "finishing":
         job.checkpoint(stage).discard()
     return trained
@@ -93,7 +100,8 @@ def _hold_out(rows: Sequence[Row], seed: int) -> tuple[Sequence[Row], Sequence[R
 class _Student:
     """The network for one corpus, with what turns rows into its inputs."""
 
-    def __init__(self, corpus: Corpus, recipe: Recipe, strategy: Strategy) -> None:
+    def __init__(self, corpus: Corpus, recipe: Recipe, strategy: Strategy, job: Job) -> None:
+        self.job = job
         self.outside = corpus.outside
         self.recipe = recipe
         self.labels = task_labels(corpus.train)
@@ -113,77 +121,97 @@ class _Student:
             lang: main_task({task: self.labels[task] for task in tasks})
             for lang, tasks in cells.items()
         }
-        encoder = Pretrained(recipe.pretrained) if recipe.pretrained else None
-        self.lexicon = shipped_lexicon() if recipe.lexicon and not encoder else None
-        source = encoder or self.lexicon
+        self.files = export_pretrained(recipe.pretrained) if recipe.pretrained else {}
+        self.encoder_languages = [
+            lang
+            for lang in cells
+            if recipe.pretrained or (recipe.encoder and lang.split("-")[0] in _ENCODER_LANGUAGES)
+        ]
+        self.view_size = self._encode([*corpus.train, *corpus.dev, *corpus.outside])
+        self.lexicon = shipped_lexicon() if recipe.lexicon else None
         sizes = {lang: len(one.features) for lang, one in self.vocabularies.items()}
-        size = source.size if source else 0
-        network = Network(self.routes, strategy, sizes, self.labels, size, recipe)
-        self.learner = Learner(network, encoder, recipe)
+        size = self.lexicon.size if self.lexicon else 0
+        torch.manual_seed(recipe.seed)
+        network = Network(self.routes, strategy, sizes, self.labels, size, self.view_size, recipe)
+        self.learner = Learner(network, recipe)
+
+    def _encode(self, rows: Sequence[Row]) -> int:
+        """Keep the encoder's view of the user's rows, and return the size of a word's."""
+        encoder: View
+        if self.files:
+            encoder = PretrainedView(self.files.__getitem__)
+        elif self.recipe.encoder and self.encoder_languages:
+            encoder = ShippedView(self.recipe.encoder)
+        else:
+            return 0
+        wanted = {_key(row): row.words for row in rows if self._has_view(row)}
+        # Like lengths together, which fills the encoder's batches.
+        keys = sorted((key for key in wanted if key not in self.job.views), key=len)
+        for start in range(0, len(keys), _ENCODED_AT_ONCE):
+            self.job.progress(start, len(keys), "encoding")
+            part = keys[start : start + _ENCODED_AT_ONCE]
+            self.job.views.update(zip(part, encoder.many([wanted[k] for k in part]), strict=True))
+        return int(next(iter(self.job.views.values())).words.shape[1])
+
+    def _has_view(self, row: Row) -> bool:
+        is_noise = not row.labels and row.slots is None and not row.outside
+        return row.lang in self.encoder_languages and not is_noise
+
+    def view(self, row: Row) -> Meaning | None:
+        return self.job.views[_key(row)] if self._has_view(row) else None
 
     def sample(self, row: Row) -> batches.Sample:
-        if self.learner.encoder:
-            pieces, vectors = self.learner.encoder.pieces(row.words)
-        else:
-            pieces, vectors = np.zeros(0, np.int64), (self.lexicon or no_meaning)(row.words).words
-        return batches.to_sample(row, self.vocabularies[row.lang], self.labels, pieces, vectors)
+        vectors = (self.lexicon or no_meaning)(row.words).words
+        meaning = self.view(row)
+        view = meaning.words if meaning else np.zeros((len(row.words), self.view_size), np.float16)
+        return batches.to_sample(row, self.vocabularies[row.lang], self.labels, vectors, view)
 
-    def study(
-        self, rows: Sequence[Row], dev: Sequence[Row], recipe: Recipe, job: Job, stage: str
-    ) -> int:
+    def study(self, rows: Sequence[Row], dev: Sequence[Row], recipe: Recipe, stage: str) -> int:
         datasets = []
         for lang, tasks in self.routes.items():
             samples = [[self.sample(r) for r in part if r.lang == lang] for part in (rows, dev)]
             groups = [[task] for task in tasks] if recipe.method == "paper" else [list(tasks)]
             datasets += [batches.dataset(lang, group, *samples) for group in groups]
         datasets = [dataset for dataset in datasets if dataset.train]
-        return fit(self.learner, datasets, recipe, job.checkpoint(stage), job.progress)
+        return fit(self.learner, datasets, recipe, self.job.checkpoint(stage), self.job.progress)
 
-    def export(self, rows: Sequence[Row], job: Job) -> Trained:
-        job.progress(0, 2, "exporting")
-        network, encoder = self.learner.network, self.learner.encoder
-        files = encoder.export() if encoder else {}
-        manifest = {
-            "recipe": asdict(self.recipe),
-            "lexicon": self.lexicon.digest if self.lexicon else None,
-            "labels": self.labels,
-            "routes": self.routes,
-            "scope_tasks": self.scope_tasks,
-            "weights": dict.fromkeys(self.labels, calibration.usual_weights(self.recipe.ngrams)),
-            "threshold": choose_threshold([]),
-        }
-        meaning = load_meaning(manifest, files.__getitem__)
+    def export(self, rows: Sequence[Row]) -> Trained:
+        self.job.progress(0, 2, "exporting")
+        network, files = self.learner.network, dict(self.files)
         tables = {"transitions": network.chain.transitions().detach().numpy()}
         for index, (lang, vocabulary) in enumerate(self.vocabularies.items()):
-            words = [("a", 0, 1, "", "")] * 3
-            arrays = vocabulary.encode(words), meaning(words).words, np.zeros((4, 3), np.int64)
+            one = self.sample(Row("a", lang, [("a", 0, 1, "", "")] * 3))
+            arrays = one.words, one.vectors, one.view.astype(np.float32), np.zeros((4, 3), np.int64)
             example = Inputs(*(torch.from_numpy(array)[None] for array in arrays))
             files[f"network{index}.onnx"] = network.export(lang, example)
             tables[f"vocabulary{index}"] = from_strings(vocabulary.features)
-        job.progress(1, 2, "fitting n-grams")
-        if self.recipe.ngrams and set(self.labels) != {SLOTS}:
+        self.job.progress(1, 2, "fitting n-grams")
+        tasks = [task for task in self.labels if task != SLOTS]
+        if self.recipe.ngrams and SLOTS in self.labels:
+            tables |= fit_gazetteer(rows, self.labels[SLOTS])
+        if self.recipe.ngrams and tasks:
             rows = [*(row for row in rows if row.labels), *self.outside]
-            with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-                sentences = np.array(list(pool.map(lambda row: meaning(row.words).sentence, rows)))
+            sentences = np.array([(self.lexicon or no_meaning)(row.words).sentence for row in rows])
             tables |= fit_ngrams(rows, sentences, self.labels, self.scope_tasks.values())
-        job.progress(2, 2, "")
+            tables["outside"] = from_strings(join(row.words)[0] for row in rows if row.outside)
+            if seen := [(row, meaning) for row in rows if (meaning := self.view(row))]:
+                files["scorer.npz"] = pack(fit_encoder_scorer(seen, self.labels))
+        self.job.progress(2, 2, "")
+        manifest = {
+            "recipe": asdict(self.recipe),
+            "lexicon": self.lexicon.digest if self.lexicon else None,
+            "encoder_languages": self.encoder_languages,
+            "labels": self.labels,
+            "routes": self.routes,
+            "scope_tasks": self.scope_tasks,
+            "weights": dict.fromkeys(tasks, calibration.USUAL[1 + self.recipe.ngrams]),
+            "full_weights": dict.fromkeys(tasks * ("scorer.npz" in files), calibration.USUAL[4]),
+            "scope": fitted_weights(),
+            "threshold": choose_threshold([]),
+            "metrics": {},
+        }
         return Trained(manifest, {**files, "tables.npz": pack(tables)})
 
 
-def _calibrate(trained: Trained, dev: Sequence[Row]) -> dict[str, Any]:
-    """Fit the exported model's weights in place, and return its threshold and dev metrics."""
-    if not dev:
-        return {"metrics": {}}
-    model = trained.open()
-    dev = [row for row in dev if row.lang in model.tasks]
-    scored = [(row, model.score(row.text, row.lang, row.words)) for row in dev]
-    for task, names in model.labels.items():
-        known = [(r, s) for r, s in scored if task in s.logits and r.labels.get(task) in names]
-        if known:
-            truth = [names.index(row.labels[task]) for row, _ in known]
-            weights = calibration.fit_weights(task, [scores for _, scores in known], truth)
-            trained.manifest["weights"][task] = weights
-    scopes = [model.decide(row.lang, scores).scope for row, scores in scored if row.labels]
-    model.threshold = choose_threshold(scopes)
-    outcomes = [metrics.Outcome(row, model.decide(row.lang, scores)) for row, scores in scored]
-    return {"threshold": model.threshold, "metrics": metrics.measure(outcomes)}
+def _key(row: Row) -> tuple[str, ...]:
+    return tuple(word[0] for word in row.words)

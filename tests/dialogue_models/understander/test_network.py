@@ -16,13 +16,18 @@ def network(sharing):
     torch.manual_seed(0)
     routes = resolve(STRATEGIES[sharing], {"ja": TASKS, "en": TASKS})
     recipe = Recipe(embedding=8, hidden=8, context=8)
-    return Network(routes, STRATEGIES[sharing], {"ja": 9, "en": 9}, LABELS, 4, recipe).eval()
+    return Network(routes, STRATEGIES[sharing], {"ja": 9, "en": 9}, LABELS, 4, 6, recipe).eval()
 
 
 def inputs(length):
     units = torch.zeros(1, length, 3, dtype=torch.int64)
     units[0, :, 0] = torch.arange(length)
-    return Inputs(torch.randint(10, (1, length, 2)), torch.randn(1, length, 4), units)
+    return Inputs(
+        torch.randint(10, (1, length, 2)),
+        torch.randn(1, length, 4),
+        torch.randn(1, length, 6) / 3,
+        units,
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,7 +48,10 @@ def test_each_row_shares_what_the_paper_says(sharing, w2h, h2o, across_tasks, ac
     def reached(lang, task):
         model.zero_grad()
         model(lang, [task], inputs(3))[0][0].sum().backward()
-        return {name for name, weight in model.named_parameters() if weight.grad is not None}
+        names = {name for name, weight in model.named_parameters() if weight.grad is not None}
+        encoder = {name for name in names if name.startswith("encoder.")}
+        assert encoder, "every route has the encoder's view"
+        return names - encoder
 
     assert (len(model.w2h), len(model.h2o)) == (w2h, h2o)
     assert bool(reached("ja", "act") & reached("ja", "kind.of")) == across_tasks
@@ -53,8 +61,8 @@ def test_each_row_shares_what_the_paper_says(sharing, w2h, h2o, across_tasks, ac
 
 def test_padding_changes_nothing():
     model, long = network("g"), inputs(6)
-    short = Inputs(*(tensor[:, :4] for tensor in long[:3]))
-    padded = Inputs(long.words, long.vectors, short.units, torch.arange(6)[None] < 4)
+    short = Inputs(*(tensor[:, :4] for tensor in long[:4]))
+    padded = Inputs(long.words, long.vectors, long.view, short.units, torch.arange(6)[None] < 4)
     torch.testing.assert_close(model("ja", TASKS, padded)[0], model("ja", TASKS, short)[0])
 
 
@@ -65,7 +73,9 @@ def test_the_export_is_int8_and_agrees_with_torch_at_other_lengths():
     assert "DynamicQuantizeLSTM" in operators
     assert not operators & {"LSTM", "Gemm"}
     for example in inputs(1), inputs(17):
-        arrays = {name: getattr(example, name).numpy() for name in ("words", "vectors", "units")}
+        arrays = {
+            name: getattr(example, name).numpy() for name in ("words", "vectors", "view", "units")
+        }
         served = [torch.from_numpy(array) for array in open_session(graph).run(None, arrays)]
         torch.testing.assert_close(served, model("en", TASKS, example)[0], atol=0.03, rtol=0)
 

@@ -7,7 +7,7 @@ import pytest
 from dialogue_models.data.markup import Span
 from dialogue_models.understander.calibration import fit_weights
 from dialogue_models.understander.metrics import Outcome, measure
-from dialogue_models.understander.model import Prediction, Scores
+from dialogue_models.understander.model import Prediction
 from dialogue_models.understander.recipe import PRESETS, Recipe
 from dialogue_models.understander.rows import Corpus, Row, folds
 from dialogue_models.understander.sharing import STRATEGIES
@@ -76,8 +76,7 @@ def test_calibration_recovers_the_temperature_of_an_overconfident_network():
     chance = np.random.default_rng(0)
     logits = 2 * chance.normal(size=(3000, 5))
     truth = (logits + chance.gumbel(size=logits.shape)).argmax(1)
-    scores = [Scores({"intent": 4 * one}, {}, 1, np.zeros(0), [], []) for one in logits]
-    assert fit_weights("intent", scores, truth)[0] == pytest.approx(0.25, abs=0.02)
+    assert fit_weights(4 * logits[:, None], truth) == pytest.approx([0.25], abs=0.02)
 
 
 def test_metrics_match_figures_worked_out_by_hand():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.encoder.model import CURRENT
+from dialogue_models.encoder.network import export
 from dialogue_models.encoder.rebuild import corpora, pruning, tuning
 
 
@@ -18,7 +19,7 @@ def main() -> None:
         pruning.prune(corpora.english_texts(options.data), options.out)
     checkpoint = Checkpoint(options.out / "checkpoint.pt", CURRENT)
     network = tuning.tune(corpora.sources(options.data), checkpoint)
-    (options.out / f"{CURRENT}.onnx").write_bytes(tuning.blend(network).export())
+    (options.out / f"{CURRENT}.onnx").write_bytes(export(tuning.blend(network)))
     checkpoint.discard()
 
 

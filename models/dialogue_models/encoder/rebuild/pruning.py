@@ -23,7 +23,7 @@ def prune(texts: Iterable[str], folder: Path) -> None:
     """A unigram model splits a text as before whenever all the pieces that it chose are kept."""
     definition = Path(hf_hub_download(SOURCE, "sentencepiece.bpe.model", revision=REVISION))
     splitter = SentencePieceProcessor(model_proto=definition.read_bytes())
-    model = sentencepiece_model_pb2.ModelProto.FromString(definition.read_bytes())
+    model = sentencepiece_model_pb2.ModelProto.FromString(definition.read_bytes())  # type: ignore[attr-defined]
     counts = Counter(piece for text in texts for piece in splitter.encode(text))
     words = _english_words()
     for word in words:

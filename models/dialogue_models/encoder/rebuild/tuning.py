@@ -38,7 +38,7 @@ def tune(sources: Mapping[str, Source], checkpoint: Checkpoint) -> Transformer:
     for step in range(done, STEPS):
         name = names[step % len(names)]
         texts, groups = _batch(sources[name], random.Random(step))
-        loss = _loss(_vectors(network, texts), groups)
+        loss = _loss(vectors(network, texts), groups)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
@@ -76,7 +76,7 @@ def _batch(source: Source, chance: random.Random) -> tuple[list[str], Tensor]:
     return list(numbers), torch.tensor(list(numbers.values()))
 
 
-def _vectors(network: Transformer, texts: Sequence[str]) -> Tensor:
+def vectors(network: Transformer, texts: Sequence[str]) -> Tensor:
     rows = [[START, *load_vocabulary().ids(text)[:_MOST_PIECES], END] for text in texts]
     order = torch.tensor([len(row) for row in rows]).argsort()
     sums = []
@@ -87,9 +87,9 @@ def _vectors(network: Transformer, texts: Sequence[str]) -> Tensor:
     return functional.normalize(torch.cat(sums).float()[order.argsort()])
 
 
-def _loss(vectors: Tensor, groups: Tensor) -> Tensor:
+def _loss(points: Tensor, groups: Tensor) -> Tensor:
     """Each pair within a group, against the texts of the other groups."""
-    scores = vectors @ vectors.T / _TEMPERATURE
+    scores = points @ points.T / _TEMPERATURE
     together = groups[:, None] == groups
     others = scores.masked_fill(together, -torch.inf).logsumexp(1, keepdim=True)
     pairs = together & ~torch.eye(len(groups), dtype=torch.bool)
