@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
-from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import HTTPConnection, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route, WebSocketRoute
+from starlette.routing import Route, Router, WebSocketRoute
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -18,7 +16,6 @@ from dialogue.bot import Bot
 from dialogue.messages import Refusal
 from dialogue_plugins.http import visitors
 from dialogue_plugins.http.extensions import extensions_of
-from dialogue_plugins.http.failures import failure
 from dialogue_plugins.http.guard import Guard, client_address, is_visitor
 from dialogue_plugins.http.metrics import Metrics
 from dialogue_plugins.http.page import Page
@@ -53,9 +50,9 @@ class Site:
             WebSocketRoute("/ws", self._converse),
             WebSocketRoute("/{name}", self._call_extension),
         ]
-        handlers: Any = {Refusal: self._refuse, HTTPException: self._refuse}
-        app = Starlette(routes=routes, exception_handlers=handlers)
-        self._guard = Guard(app, settings, host, default_rate, self.metrics.count_refusal)
+        self._guard = Guard(
+            Router(routes), settings, host, default_rate, self.metrics.count_refusal
+        )
         self.app: ASGIApp = self._guard
         if settings.origins:  # Outermost, since a browser's preflight carries no token.
             self.app = CORSMiddleware(self.app, settings.origins, ["GET", "POST"], ["*"])
@@ -105,11 +102,6 @@ class Site:
 
     async def _scrape(self, _request: Request) -> Response:
         return Response(self.metrics.render(), media_type="text/plain; version=0.0.4")
-
-    async def _refuse(self, _caller: HTTPConnection, error: Refusal | HTTPException) -> Response:
-        response = failure(error)
-        self.metrics.count_refusal(response.status_code)
-        return response
 
 
 async def _health(_request: Request) -> Response:

@@ -1,7 +1,7 @@
 """What uvicorn's connections lack: limits on a request, a ping on demand, and a way to cut them.
 
 Each class here is an `asyncio.Protocol` that stands before uvicorn's own and passes everything on.
-It reads the same bytes with a parser of its own, so it needs nothing from inside uvicorn.
+It reads the same bytes for itself, so it needs nothing from inside uvicorn.
 """
 
 import asyncio
@@ -17,6 +17,10 @@ MAX_HEADERS = 64 * 1024
 REQUEST_TIMEOUT = 30.0
 """Seconds that a client may take to send one request."""
 _HTTP2_OFFER = re.compile(rb"\r\nupgrade: h2c(?=\r\n|\Z)", re.IGNORECASE)
+# RFC 6455's frames, with eight bytes of payload. A client's has a mask of four before them.
+_PING = b"\x89\x08"
+_PONG = re.compile(rb"\x8a\x88(?=(.{4})(.{8}))", re.DOTALL)
+_PONG_LENGTH = 14
 
 
 class _Connection(asyncio.Protocol):
@@ -121,42 +125,32 @@ class WebSocketConnection(_Connection):
     """An app finds it as `websocket.state.connection`."""
 
     def __init__(
-        self,
-        transports: set[asyncio.Transport],
-        limit: int,
-        app_state: dict[str, Any],
-        **arguments: Any,
+        self, transports: set[asyncio.Transport], app_state: dict[str, Any], **arguments: Any
     ) -> None:
-        # Imported for the first WebSocket, so that start-up doesn't pay for them.
+        # Imported for the first WebSocket, so that start-up doesn't pay for it.
         from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-        from websockets.protocol import Protocol, Side
 
         state = app_state | {"connection": self}
         super().__init__(WebSocketsSansIOProtocol(app_state=state, **arguments), transports)
-        self._frames = Protocol(Side.SERVER, max_size=limit)
-        self._opened = False
-        self._pings: dict[bytes, Callable[[], None]] = {}
+        self._pings: dict[int, Callable[[], None]] = {}
+        self._tail = b""
 
     def ping(self, on_pong: Callable[[], None]) -> None:
         """Have it called once the client has read all that was sent before now."""
-        from websockets.frames import Frame, Opcode
-
         if not self.transport.is_closing():
             payload = secrets.token_bytes(8)
-            self._pings[payload] = on_pong
-            self.transport.write(Frame(Opcode.PING, payload).serialize(mask=False))
+            self._pings[int.from_bytes(payload)] = on_pong
+            self.transport.write(_PING + payload)
 
     def data_received(self, data: bytes) -> None:
-        if self._opened:
-            self._frames.receive_data(data)
-            self._frames.data_to_send()  # uvicorn sends the real pongs.
-            for frame in self._frames.events_received():
-                if self._pings:
-                    self._answer_pings(bytes(getattr(frame, "data", b"")))
-        self._opened = True  # The first bytes are the handshake, which uvicorn hands over whole.
+        if self._pings:
+            # Only a client that has read a random payload can echo it, so no framing is needed.
+            recent, self._tail = self._tail + data, (self._tail + data)[-_PONG_LENGTH:]
+            for mask, masked in _PONG.findall(recent):
+                self._answer_pings(int.from_bytes(2 * mask) ^ int.from_bytes(masked))
         self._inner.data_received(data)
 
-    def _answer_pings(self, payload: bytes) -> None:
+    def _answer_pings(self, payload: int) -> None:
         """A client may answer only the latest of several pings."""
         while payload in self._pings:
             self._pings.pop(next(iter(self._pings)))()

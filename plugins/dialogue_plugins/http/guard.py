@@ -48,14 +48,16 @@ class Guard:
         self._on_refusal = on_refusal
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._app
+        """Also answers for a route that refuses a request."""
+        scope["app"] = self  # With it, the router raises its 404 and 405 rather than answering.
         try:
             if scope["path"] not in _PROBES or scope["type"] != "http":
                 self._check(HTTPConnection(scope))
+            await self._app(scope, receive, send)
         except (Refusal, HTTPException) as error:
-            app = response = failure(error)
+            response = failure(error)
             self._on_refusal(response.status_code)
-        await app(scope, receive, send)
+            await response(scope, receive, send)
 
     def count(self, caller: HTTPConnection) -> None:
         """Count a request, or a message on a WebSocket, against its address's rate."""

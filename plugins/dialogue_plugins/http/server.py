@@ -102,7 +102,7 @@ def _uvicorn_config(
     logger.handlers, logger.propagate = [_ToOurLog()], False
     protocols: dict[str, Any] = {
         "http": functools.partial(HttpConnection, transports, settings.connections),
-        "ws": functools.partial(WebSocketConnection, transports, settings.body),
+        "ws": functools.partial(WebSocketConnection, transports),
     }
     return uvicorn.Config(
         site.app,

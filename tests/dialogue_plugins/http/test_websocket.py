@@ -1,8 +1,11 @@
 from contextlib import suppress
-from socket import SO_RCVBUF, SOL_SOCKET
+from socket import SO_RCVBUF, SOL_SOCKET, create_connection
 
 import pytest
+from websockets.client import ClientProtocol
 from websockets.exceptions import ConnectionClosed
+from websockets.frames import Opcode
+from websockets.uri import parse_uri
 
 from dialogue_plugins.http.websocket import MOST_SUBSCRIPTIONS
 
@@ -139,3 +142,31 @@ def test_a_client_that_never_reads_is_dropped(web, monkeypatch):
     else:
         pytest.fail("The socket was kept.")
     assert web.say("hi") == "You said hi"
+
+
+def test_a_pong_that_arrives_a_byte_at_a_time_confirms_the_timer(web):
+    host, port = web.address.split(":")
+    client = ClientProtocol(parse_uri(f"ws://{web.address}/ws"))
+    with create_connection((host, int(port)), timeout=20) as link:
+
+        def exchange():
+            link.sendall(b"".join(client.data_to_send()))
+            while not (events := client.events_received()):
+                client.receive_data(link.recv(65536))
+            return events
+
+        client.send_request(client.connect())
+        exchange()
+        client.send_text(b'{"type": "subscribe", "session": "s"}')
+        exchange()
+        web.say("remind", sender="s")
+        web.running.advance(60)
+        while exchange()[-1].opcode != Opcode.PING:
+            pass
+        for byte in b"".join(client.data_to_send()):
+            link.sendall(bytes([byte]))
+            web.say("a turn, by the end of which that byte has been read", sender="s")
+
+    socket = web.socket()
+    socket.ask("subscribe", session="s")
+    assert socket.ask(text="hi", session="s")["text"] == "You said hi"
