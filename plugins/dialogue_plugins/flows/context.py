@@ -104,7 +104,8 @@ class TurnContext:
         said, heard = self.own.said, self.own.heard
         for exchange in reversed(self.turn.history):
             # A reviser may have changed the reply, and barge-in may have cut it short.
-            if said.startswith(exchange.bot[:EXCERPT]) or (heard and exchange.user.endswith(heard)):
+            same_turn = heard and exchange.at == self.own.at and exchange.user.endswith(heard)
+            if same_turn or said.startswith(exchange.bot[:EXCERPT]):
                 return True
             if exchange.user:
                 return False

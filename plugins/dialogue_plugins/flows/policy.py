@@ -14,7 +14,7 @@ from dialogue_plugins.flows.interpretation.interpret import interpret
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.reply_builder import ReplyBuilder, yes_and_no
 from dialogue_plugins.flows.rules import digressions, first_match, patterned
-from dialogue_plugins.flows.state import Offer, Values
+from dialogue_plugins.flows.state import LOOK_BACK, Offer, Values, fingerprint
 
 
 async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
@@ -134,6 +134,8 @@ async def _apply_first(reply: ReplyBuilder, rules: list[Rule], readings: Reading
         # A rule that says the last reply again leaves that reply's question standing.
         own.last, reply.expects = reply.previous or "", reply.turn.expects
         return True
+    if flows.forms and reply.turn.text and reply.label not in reply.settings.steering_intents:
+        own.requests = [*own.requests, fingerprint(reply.turn.text)][-LOOK_BACK:]
     if values and not reply.turn.event:
         own.topic, own.topic_of = values, rule.known_as
     if flows.asks_yes_or_no(rule.known_as):

@@ -70,7 +70,9 @@ class ReplyBuilder(TurnContext):
 
     def new_call(self) -> Call:
         slots, state = copy.deepcopy((self.slots(), self.state))
-        return Call(self.turn, slots, state, self.local_now, dict(self.timers))
+        timers = [timer for timer in self.turn.timers if timer.name != STATE_KEY]
+        turn = self.turn.model_copy(update={"timers": timers})
+        return Call(turn, slots, state, self.local_now, dict(self.timers))
 
     def take_changes(self, action: str, call: Call, before: Mapping[str, Any]) -> None:
         """Apply what the action did to the state that it was given, which may be old by now."""

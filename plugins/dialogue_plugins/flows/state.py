@@ -1,10 +1,18 @@
 """What the plugin keeps in a session's state between turns."""
 
+import zlib
+
 from pydantic import BaseModel, Field, JsonValue
 
 from dialogue import Slot, Token
 
 Values = dict[str, JsonValue]
+LOOK_BACK = 4
+"""The turns from which a new form may take values."""
+
+
+def fingerprint(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 class OpenForm(BaseModel, defer_build=True):
@@ -62,6 +70,8 @@ class FlowState(BaseModel, defer_build=True):
     topic_of: str = ""
     closed: float = 0
     """When a form last ended. What was said until then isn't for the next one."""
+    requests: list[int] = Field(default_factory=list)
+    """The fingerprints of the latest utterances that a rule took as requests of their own."""
     pending: list[tuple[float, OpenForm]] = Field(default_factory=list)
     """Forms whose action has overrun, each with when it started."""
     late: str = ""

@@ -94,6 +94,15 @@ async def test_values_said_earlier_are_not_asked_for_again_unless_they_are_stale
         assert held(talk) == expected
 
 
+async def test_the_day_of_another_request_is_not_the_forms(tmp_path):
+    talk = restaurant(tmp_path)
+    await talk.say("tell me the weather for March 3", "weather")
+    await talk.say("book a table for two", "book")
+    assert held(talk) == {"people": 2}
+    await talk.say("Friday")
+    assert held(talk)["day"] == "2027-01-08"
+
+
 async def test_a_form_with_no_confirmation_takes_nothing_from_earlier_turns(tmp_path):
     talk = restaurant(tmp_path)
     await talk.say("I need it for ten minutes")

@@ -24,7 +24,7 @@ async def test_conditions_pick_the_first_rule_that_holds_and_the_wildcard_goes_l
         "intent = 'weather'; slots = ['city']; say = 'Sun in {{ city }}'; set.last = 'city'",
         "intent = 'weather'; when = 'state.last'; say = 'Sun in {{ state.last }} again'",
         "intent = 'weather'; lang = 'ja'; say.ja = '晴れ'",
-        "intent = 'add'; when = 'in_scope and confidences.add + confidences.book < 0.6'; say = 'Perhaps'",
+        "intent = 'add'; when = 'confidences.add + confidences.book < 0.6'; say = 'Perhaps'",
         "labels.act = 'question'; say = 'Good question'",
     )
     talk = Talk(tmp_path, flows)

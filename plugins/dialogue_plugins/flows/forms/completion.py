@@ -70,8 +70,7 @@ def _start(reply: ReplyBuilder, form: OpenForm, action: str, marker: Path) -> _R
             raise OutcomeUnknown(f"action {action} was started by a turn that didn't end") from None
     call = reply.new_call()
     # Other values are another request, which a service would refuse under the same key.
-    key = f"{form.key}:{_digest(form.name, form.values)}"
-    call.turn = reply.turn.model_copy(update={"key": key})
+    call.turn.key = f"{form.key}:{_digest(form.name, form.values)}"
     timeout = reply.settings.action_timeout + PATIENCE
     task = asyncio.create_task(reply.flows.actions.run(action, call, timeout))
     run = _runs[marker.name] = _Run(task, call, copy.deepcopy(reply.state))

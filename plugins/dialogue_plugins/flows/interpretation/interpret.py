@@ -30,7 +30,9 @@ def interpret(flows: FlowSet, turn: Turn) -> tuple[Understanding, Meaning]:
 class _Interpreter:
     def __init__(self, context: TurnContext) -> None:
         self._context, self._flows = context, context.flows
-        self._utterance = Utterance(context, references.moment_in_question(context))
+        related = context.form or (context.own.topic and context.has("amendment"))
+        earlier = references.moment_in_question(context) if related else None
+        self._utterance = Utterance(context, earlier)
         self._payload = read_payload(context)
         self._patterned = patterned(context) if self._payload is None else []
         self._triggered = self._flows.triggered(context.turn)
@@ -52,7 +54,7 @@ class _Interpreter:
         if context.form:
             return self._to_form(context.form) or self._to_rule()
         may_follow = self._payload is None and not self._by_pattern
-        if may_follow and (values := references.follow_up(utterance)):
+        if may_follow and (values := references.follow_up(context)):
             carried = own.topic if own.topic_of == context.previous else {}
             return Meaning(follow_up=True, implied=carried), values
         return self._to_rule()

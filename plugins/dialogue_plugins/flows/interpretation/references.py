@@ -5,12 +5,12 @@ from datetime import datetime, time
 from dialogue import Understanding
 from dialogue_plugins.flows.context import TurnContext
 from dialogue_plugins.flows.definition.schema import Rule
+from dialogue_plugins.flows.definition.slot_types import MEASURES
 from dialogue_plugins.flows.forms.questions import field_question
 from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
 from dialogue_plugins.flows.interpretation.utterance import Utterance
-from dialogue_plugins.flows.state import Values
+from dialogue_plugins.flows.state import LOOK_BACK, Values, fingerprint
 
-_LOOK_BACK = 4
 _LONGEST_EARLIER = 200
 
 
@@ -19,7 +19,7 @@ def moment_in_question(context: TurnContext) -> datetime | None:
     slots, values = context.flows.slots, context.form.values if context.form else context.own.topic
     by_kind = {slots[n].kind: v for n, v in values.items() if n in slots and isinstance(v, str)}
     if not by_kind.keys() & {"date", "time"}:
-        return context.now if context.previous and not context.form else None
+        return None if context.form else context.now
     try:
         day = datetime.fromisoformat(by_kind["date"]) if "date" in by_kind else context.now
         clock = time.fromisoformat(by_kind["time"]) if "time" in by_kind else context.now.time()
@@ -28,15 +28,15 @@ def moment_in_question(context: TurnContext) -> datetime | None:
     return datetime.combine(day, clock, context.now.tzinfo)
 
 
-def follow_up(utterance: Utterance) -> SlotValues:
+def follow_up(context: TurnContext) -> SlotValues:
     """The new values, if the utterance only asks the previous request again with them."""
-    context = utterance.context
     flows = context.flows
     rules = flows.named.get(context.previous or "", []) if context.previous else []
     rules = [rule for rule in rules if not (rule.form or rule.event or rule.urgent or rule.after)]
     if not rules or len(context.words) > 60:
         return {}
     wanted = list(dict.fromkeys(slot for rule in rules for slot in flows.wanted(rule)))
+    utterance = Utterance(context, moment_in_question(context))
     values = {n: f for n, f in slot_values(utterance, wanted).items() if f[0].options}
     rest = utterance.beside(found for founds in values.values() for found in founds)
     # A bare value may be a slip or a correction, which mustn't run an action a second time.
@@ -83,7 +83,7 @@ def said_earlier(context: TurnContext, name: str, known: set[str]) -> Values:
     since = max(context.own.closed, turn.now - context.settings.idle_timeout)
     view = FormView("", None, {}, lambda field: field_question(context, name, field))
     values: Values = {}
-    for exchange in reversed(turn.history[-_LOOK_BACK:]):
+    for exchange in reversed(turn.history[-LOOK_BACK:]):
         if not missing or exchange.at <= since or context.form:
             break
         said = {"text": exchange.user, "now": exchange.at, "tokens": []}
@@ -91,7 +91,10 @@ def said_earlier(context: TurnContext, name: str, known: set[str]) -> Values:
         earlier = Utterance(TurnContext(flows, then))
         if not 0 < len(exchange.user) <= _LONGEST_EARLIER or earlier.act("") != "inform":
             continue
-        for field, founds in slot_values(earlier, missing, view).items():
+        # The day in "what's the weather tomorrow" was for that request, but a name is a name.
+        was_request = fingerprint(exchange.user) in context.own.requests
+        wanted = [slot for slot in missing if slot.kind not in MEASURES or not was_request]
+        for field, founds in slot_values(earlier, wanted, view).items():
             if len(founds) == len(founds[0].options) == 1 and not flows.slots[field].spec.many:
                 values[field] = founds[0].options[0]
         missing = [slot for slot in missing if slot.name not in values]

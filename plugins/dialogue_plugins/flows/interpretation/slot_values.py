@@ -155,15 +155,20 @@ class _Assignment:
     def _trusts(self, tag: Slot, slot: SlotType) -> bool:
         """In a form the tagger, which never saw the question, gives way to the reader."""
         span, opening = self._span_at(tag), not self._form.question
-        if slot.is_own_name and opening and not self._utterance.names_someone(tag.start, tag.end):
+        kinds = {each.kind for each in self._wanted} - {"number"}
+        if slot.kind == "text" and any(
+            found.kind in kinds and found.start <= tag.start and tag.end <= found.end
+            for found in self._scanned
+        ):
             return False
-        if not self._by_reader or slot.kind not in ("text", *MEASURES):
-            return True
+        if not self._by_reader:
+            return not slot.is_own_name or self._utterance.names_someone(tag.start, tag.end)
         if span is None:
-            return opening or (slot.kind == "text" and not slot.is_name)
+            return opening or not (slot.is_name or slot.kind in MEASURES)
         if slot.kind == "text":  # The reader's own span is the whole of "Will Smith".
-            return span.kind in ("text", "name") and not (span.answers and slot is self._form.asked)
-        return _fits(slot, span) or (opening and span.kind == "number")
+            answered = span.answers and slot is self._form.asked
+            return not answered and (span.kind in ("text", "name") or not slot.is_name)
+        return slot.kind not in MEASURES or _fits(slot, span) or (opening and span.kind == "number")
 
     def _text_answer(self, slot: SlotType, spans: list["Span"], listed: list[Found]) -> list[Found]:
         """What answers a text field's question: a list, a name's parts, or else one clear span."""
@@ -193,7 +198,9 @@ class _Assignment:
                     yield self._claim(slot, found, Basis.ASKED if answers else basis)
         for found in self._scanned if {slot.kind, span.kind} == _MOMENT else ():
             # The reader marks "at 8 tonight" or "in an hour" as a time, but they give the day too.
-            if found.kind in (slot.kind, "duration") and found.overlaps(span.start, span.end):
+            beside = found.kind == slot.kind and not self._span_at(found)
+            near = found.overlaps(span.start - 2 * beside, span.end + 2 * beside)
+            if found.kind in (slot.kind, "duration") and near and span.role == "given":
                 part = parsing.parse(self._utterance, slot, found.start, found.end)
                 if part.options and (found.kind == slot.kind or slot.kind == "date"):
                     yield Claim(slot, part, Basis.TYPE)
