@@ -109,3 +109,12 @@ async def test_data_is_filled_in_and_goes_with_its_variant(tmp_path):
     await talk.say("weather", "weather")
     assert talk.response.data == {"hours": [1, 2]}
     assert await talk.say('/untrained{"city": "Rome"}') == "Rome"
+
+
+async def test_the_reader_is_left_alone_where_it_can_change_nothing(talk, tmp_path, monkeypatch):
+    monkeypatch.setattr("dialogue_models.reader.model.Reader.read", None)
+    assert await talk.say("I would like to know how much a new passport is", "fee") == "Ten pounds."
+    booking = restaurant(tmp_path)
+    assert await booking.say("hello there", "greet") == "Hello."
+    await ask(booking, "people")
+    assert await booking.say("4") == "For which day?"
