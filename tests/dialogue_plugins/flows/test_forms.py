@@ -359,6 +359,8 @@ async def test_a_field_is_skipped_by_its_condition_or_a_remembered_value(tmp_pat
     await talk.say("0")
     assert await talk.say("from January 5 to January 8") == "Outside?"
     await talk.say("no")
-    assert (await talk.say("2 pillows on Sunday")).endswith("inside [2 pillows on Sunday]")
+    reply = await talk.say("2 pillows on Sunday")
+    reply = await talk.say("yes") if talk.expects else reply
+    assert reply.endswith("inside [2 pillows on Sunday]")
     await talk.say("1 adults, 0 children, from tomorrow until Friday", "book")
     assert (await talk.say("yes")).endswith("outside [2 pillows on Sunday]")

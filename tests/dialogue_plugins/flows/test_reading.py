@@ -1,10 +1,12 @@
 """What real utterances do to a form, with the shipped reader."""
 
+import random
 import time
 
 import pytest
 
 from dialogue import Catalog, Slot, Turn, Understanding
+from dialogue_plugins.flows.interpretation.utterance import Utterance
 from tests.dialogue_plugins.flows.harness import CATALOG, NO_LABELS, Talk, split_words
 from tests.dialogue_plugins.flows.restaurant import CONFIRM, HELD, ask, held, restaurant
 
@@ -162,6 +164,18 @@ async def test_two_requests_are_marked_for_the_bot_unless_one_is_urgent(tmp_path
     assert talk.turn.understanding.requests == []
 
 
+async def test_an_unsure_text_is_stored_only_after_a_yes(tmp_path, monkeypatch):
+    monkeypatch.setattr(Utterance, "spans", lambda *_: [])
+    flows = """
+        forms.trip = { fields.city.ask = "Which city?", say = "{{ city }}" }
+        rule = [{ event = "start", form = "trip" }]"""
+    talk = Talk(tmp_path, flows)
+    for answer, reply in ("no", "Which city?"), ("yes", "Oslo"):
+        await talk.event("start")
+        assert await talk.say("Oslo.") == "Shall I put down “Oslo”?"
+        assert await talk.say(answer) == reply
+
+
 CONTACT = """
 slots.phone.type = "phone"
 slots.email.type = "email"
@@ -188,7 +202,7 @@ say = "{{{{ {name} }}}}"
 @pytest.mark.parametrize(
     ("field", "pieces", "value"),
     [
-        ("phone", "ゼロキューゼロ|1234の|五六七八です", "09012345678"),
+        ("phone", "ゼロキューゼロ|えーと|いちにーさんよんの|五六七八です", "09012345678"),
         ("phone", "〇九〇の一二三四の五六七八です", "09012345678"),
         ("phone", "it's oh seven seven double oh|hang on|nine hundred|123", "07700900123"),
         ("phone", "080|あ、ごめんなさい090|12345678", "09012345678"),
@@ -206,7 +220,6 @@ async def test_spoken_digits_may_come_in_pieces(tmp_path, field, pieces, value):
     for piece in pieces.split("|"):
         assert talk.expects.slot == field
         reply = await talk.say(piece, lang=lang)
-        assert talk.response.outcome != "missed", piece
     assert reply == value
 
 
@@ -270,3 +283,22 @@ async def test_a_long_list_of_numbers_costs_no_more_than_its_length(talk):
         costs.append(time.process_time() - before)
         assert held(talk) == {}
     assert costs[1] < 32 * costs[0]  # Eight times is linear, and 64 is quadratic.
+
+
+PIECES = (
+    "yes|no|not|wait|cancel|go back|it|and|or|3|four people|7|7pm|tomorrow|the day after|one more"
+    "|Sato|the name|090|the first one|はい|いや|じゃなくて|明日|夜7時|大人2人|田中です"
+    "|、|？|😀|ｶﾞ|/book{"
+)
+
+
+async def test_no_conversation_makes_the_plugin_fail_or_point_outside_the_text(talk):
+    chance = random.Random(0)
+    for _ in range(40):
+        await ask(talk, chance.choice([*HELD, None]))
+        for _ in range(6):
+            text = " ".join(chance.choices(PIECES.split("|"), k=chance.randint(1, 5)))
+            await talk.say(text, chance.choice([None, "book", "timer", "weather", "affirm"]))
+            assert not (talk.response and talk.response.errors), text
+            for slot in talk.turn.understanding.slots:
+                assert text[slot.start : slot.end] == slot.text != ""

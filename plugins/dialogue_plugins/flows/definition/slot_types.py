@@ -57,8 +57,11 @@ class SlotType:
         )
         self.is_own_name = self.is_name and "name" in (name, *spec.words)
         """It is the user's own name, and not that of a shop, say."""
+        own = name.replace("_", " ")
         usual = _USUAL_WORDS.get("name" if "name" in name else self.kind, [])
-        self.words = [normal(word) for word in (*spec.words, name.replace("_", " "), *usual)]
+        self.words = [
+            normal(word) for word in (*spec.words, own, own.removesuffix("s") or own, *usual)
+        ]
 
     @cached_property
     def named(self) -> re.Pattern[str]:

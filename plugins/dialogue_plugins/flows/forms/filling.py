@@ -83,7 +83,7 @@ class Filling:
         # After "what should I change?", or other talk, a yes is no answer to the confirmation.
         deciding = form.asked is None and not form.changing and self._question_stands()
         misses, form.misses, form.digressions = form.misses, 0, 0
-        if act not in ("wait", "repeat"):
+        if meaning.digits is not None:
             form.digits = meaning.digits
         before = dict(form.values)
         await self.take(readings)
@@ -96,7 +96,7 @@ class Filling:
             self._pass_on()
         elif act == "back" or meaning.field:
             await self._reopen(meaning.field or next(reversed(form.values), None))
-        elif form.digits and act == "inform":
+        elif meaning.digits:
             reply.say(reply.phrase("go_on", form.digits))
             remind(reply, aloud=False)
         elif act == "wait":
@@ -112,16 +112,20 @@ class Filling:
         elif readings or act == "repeat" or (form.asked is None and act in ("yes", "no")):
             await self.advance()
         else:
-            await self._miss(misses + 1)
+            await self._miss(misses + 1, meaning.proposal)
 
     def _question_stands(self) -> bool:
         expects = self._reply.turn.expects
         asked_last = self._reply.spoke_last or (expects and expects.form == self._form.name)
         return self._form.standing and bool(asked_last)
 
-    async def _miss(self, misses: int) -> None:
-        self._form.misses = misses
-        if misses < MOST_MISSES:
+    async def _miss(self, misses: int, proposal: str) -> None:
+        form = self._form
+        form.misses = misses
+        if proposal and form.asked and misses < MOST_MISSES:
+            form.doubts[form.asked], form.refused = [proposal], None
+            self.ask()
+        elif misses < MOST_MISSES:
             self._reply.say_phrase("unclear", "missed")
             await self.advance()
         elif self._reply.settings.hand_over:
@@ -141,7 +145,7 @@ class Filling:
             return await self.advance()
         self._form.values.pop(field, None)
         self._form.doubts.pop(field, None)
-        self._form.asked = field
+        self._form.asked, self._form.digits = field, ""
         self.ask()
 
     async def take(self, readings: Readings) -> None:
@@ -149,6 +153,8 @@ class Filling:
         for name in (name for name in self._spec.fields if name in readings):
             values.pop(name, None)
             doubts.pop(name, None)
+            if self._form.asked == name:
+                self._form.digits = ""
             if self._form.refused == name:
                 self._form.refused = None
             if len(readings[name]) == 1:

@@ -29,7 +29,12 @@ def pending_question(context: TurnContext, form: OpenForm) -> Expectation:
 
     slot = context.flows.slots[form.asked]
     expects = Expectation(type=slot.spec.type, slot=slot.name, form=form.name)
-    if doubts := form.doubts.get(slot.name):
+    doubts = form.doubts.get(slot.name, [])
+    if len(doubts) == 1 and form.refused != slot.name:
+        expects.question, expects.type = context.phrase("put_down", str(doubts[0])), "confirmation"
+        expects.options = yes_and_no(context)
+        return expects
+    if doubts:
         titles = [slot.title(value, lang) for value in doubts]
         phrase = "alternatives" if form.refused == slot.name else "which"
         expects.question = context.phrase(phrase, *titles)

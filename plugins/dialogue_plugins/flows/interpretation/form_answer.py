@@ -65,17 +65,25 @@ class FormAnswer:
     def read(self, rival: Match | None, *, by_pattern: bool) -> Answer | None:
         """None for a digression to the `rival` rule."""
         utterance, context = self._utterance, self._context
-        act = utterance.act(self.question)
+        act, slot = utterance.act(self.question), self._asked
+        if slot and self._expects.type == "confirmation" and act not in ("yes", "no"):
+            # They pass over what was proposed for the field, and answer its question afresh.
+            self.question = field_question(context, self._form.name, slot.name)
+            act = utterance.act(self.question)
         request = rival if by_pattern or utterance.is_request else None
         values: SlotValues = {}
+        if (act == "inform" or (act == "other" and not request)) and (answer := self._in_pieces()):
+            return answer
         if act in ("inform", "yes", "no", "change") or (act != "question" and self._informs >= 0.3):
-            if answer := self._in_pieces():
-                return answer
             values = self._values()
         elif act in ("other", "unknown") and not request:
             values = self._listed_answer()
-        if not request and self._only_mentions(values):
-            values = self._insisted_text(act) or values
+        if not request and self._only_mentions(values) and (answer := self._whole_text(act)):
+            return answer
+        if slot and slot.kind == "boolean" and values and utterance.starts_with_yes:
+            values[slot.name] = [
+                Found(slot.kind, 0, len(utterance.text), (True,))
+            ]  # "Yes, and on Friday."
 
         usable = {name: founds for name, founds in values.items() if founds[0].options}
         if usable and not (request and self._gives_way(usable, request, by_pattern=by_pattern)):
@@ -95,8 +103,8 @@ class FormAnswer:
             return Meaning(act="change", for_form=True, field=field), {}
         if act in _ABOUT_THE_QUESTION and not (request and (values or self._is_doubtful(act))):
             return self._of_act(act)
-        if not request and (text := self._insisted_text(act)):
-            return self._answer("inform", text)
+        if not request and (answer := self._whole_text(act)):
+            return answer
         if request or (rival and act in ("question", "other", "human")):
             return None
         return self._of_act("cancel" if utterance.act_of_intent == "cancel" else act)
@@ -149,7 +157,7 @@ class FormAnswer:
         utterance, doubts = self._utterance, self._form.doubts.get(slot.name)
         if not doubts:
             return []
-        titles = [[option.title] for option in self._expects.options]
+        titles = [[slot.title(value, self._context.turn.lang)] for value in doubts]
         place = picks.by_title(utterance, titles, exact=True)
         if place is None:
             place = picks.by_place(utterance, len(doubts), numbers=slot.kind not in MEASURES)
@@ -170,6 +178,10 @@ class FormAnswer:
 
         view = FormView(self.question, slot, form.values, question_for)
         values = slot_values(utterance, self._slots, view)
+        if slot and slot.kind == "text" and not (slot.is_name or self._context.has("correction")):
+            # "A fever since Monday" doesn't move the appointment.
+            kept = form.values.keys() - {slot.name} if slot.name in values else ()
+            values = {name: founds for name, founds in values.items() if name not in kept}
         if slot and not utterance.readable and slot.name not in values and slot.kind in MEASURES:
             found = parsing.parse(utterance, slot, 0, len(utterance.text))
             values = values or ({slot.name: [found]} if found.options else {})
@@ -180,8 +192,9 @@ class FormAnswer:
         if not values or self._form.asked in values or self._context.has("correction"):
             return False
         rest = self._utterance.beside(found for founds in values.values() for found in founds)
-        return (
-            len(self._context.flows.words["picking"].sub("", rest)) > len(self._context.words) / 3
+        optional = self._asked and self._fields[self._asked.name].optional
+        return len(rest) > len(self._context.words) / 2 and len(rest.encode()) > (
+            8 if optional else 30
         )
 
     def _listed_answer(self) -> SlotValues:
@@ -249,17 +262,17 @@ class FormAnswer:
             named = [name for name, match in found.items() if match and len(match[0]) == longest]
         return named[0] if len(named) == 1 else None
 
-    def _insisted_text(self, act: str) -> SlotValues:
+    def _whole_text(self, act: str) -> Answer | None:
         """All of the utterance, for a text field in which the reader found no answer."""
         utterance, slot, history = self._utterance, self._asked, self._context.turn.history
-        if not slot or slot.kind != "text" or not self._context.words or act == "question":
-            return {}
-        repeated = self._form.misses and [each.user for each in history[-1:]] == [utterance.text]
-        # The reader finds a place or a product more surely than it does a free-form remark.
-        free_form = self._form.misses or self._fields[slot.name].optional
-        likely = not utterance.readable or (free_form and not slot.is_name)
-        if not (repeated or (act == "inform" and likely)):
-            return {}
+        if not (slot and slot.kind == "text" and self._context.words) or act == "question":
+            return None
         start, end = fold(utterance.text).span(0, len(self._context.words))
-        listed = parsing.listed(utterance, slot, expected=True)
-        return {slot.name: parsing.as_text(utterance, slot, start, end, listed)}
+        repeated = self._form.misses and [each.user for each in history[-1:]] == [utterance.text]
+        if repeated or (act == "inform" and not utterance.readable):
+            listed = parsing.listed(utterance, slot, expected=True)
+            founds = parsing.as_text(utterance, slot, start, end, listed)
+            return self._answer("inform", {slot.name: founds})
+        if slot.is_name or slot.spec.many or act not in ("inform", "other") or self._informs < 0.05:
+            return None
+        return Meaning(act="other", for_form=True, proposal=utterance.text[start:end]), {}

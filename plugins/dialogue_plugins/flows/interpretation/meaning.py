@@ -14,8 +14,10 @@ class Meaning(BaseModel, defer_build=True):
     """It answers a question that has lapsed, or a form whose action overran."""
     field: str | None = None
     """The field that the user wants to change, as in "the time is wrong"."""
-    digits: str = ""
-    """All that has been said of a number that isn't complete."""
+    digits: str | None = None
+    """All that has been said of a number that isn't complete, or "" if it must start again."""
+    proposal: str = ""
+    """What may be the answer to a text field, though the reader found none."""
     pick: int | None = None
     """Which of the offered intents the user took."""
     follow_up: bool = False
