@@ -70,7 +70,7 @@ class HttpConnection(_Connection):
 
     def data_received(self, data: bytes) -> None:
         request = self._request
-        if not request.begun:
+        if not request.begun and b"h2c" in data:
             # Java's client makes this offer by default, and httptools would then skip the body.
             head, gap, rest = data.partition(b"\r\n\r\n")
             data = _HTTP2_OFFER.sub(b"", head) + gap + rest

@@ -67,12 +67,13 @@ class Guard:
 
     def _check(self, caller: HTTPConnection) -> None:
         settings, scope = self._settings, caller.scope
-        host = caller.headers.get("host", "").lower()
+        headers = dict(scope["headers"])
+        host = headers.get(b"host", b"").decode("latin-1").lower()
         if not _is_ours(host, self._names, self._loopback):
             raise Refusal("refused", "This Host isn't the bot's. Add its name to [http] hosts.")
         if _is_page_file(scope):  # They hold no secret, and the page asks for the token itself.
             return
-        if origin := caller.headers.get("origin", "").lower():
+        if origin := headers.get(b"origin", b"").decode("latin-1").lower():
             allowed = (f"http://{host}", f"https://{host}", *settings.origins)
             if origin not in allowed and "*" not in allowed:
                 raise Refusal("refused", "This Origin isn't allowed. Add it to [http] origins.")

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 
 from dialogue.messages import Refusal
@@ -44,17 +44,15 @@ class Rest:
 
     async def _read(self, request: Request, text_key: str) -> Fields:
         """The JSON body, which must have text under this key."""
-        body = bytearray()
-        declared = int(request.headers.get("content-length", 0))
-        try:
-            if declared <= self._body_limit:
-                async for chunk in request.stream():
-                    body += chunk
-                    if len(body) > self._body_limit:
-                        break
-        except ClientDisconnect:
-            raise Refusal("bad_message", "The body was cut off.") from None
-        if max(declared, len(body)) > self._body_limit:
+        body, more = bytearray(), True
+        size = int(request.headers.get("content-length", 0))
+        while more and size <= self._body_limit:
+            event = await request.receive()
+            if event["type"] == "http.disconnect":
+                raise Refusal("bad_message", "The body was cut off.")
+            body += event["body"]
+            more, size = event["more_body"], max(size, len(body))
+        if size > self._body_limit:
             raise Refusal("too_large", f"A body may have at most {self._body_limit} bytes.")
         fields = read_json(bytes(body))
         if not isinstance(fields.get(text_key), str):
@@ -70,6 +68,8 @@ def _senders_session(body: Fields) -> str | None:
 
 def _messages(reply: Fields) -> list[Fields]:
     """Buttons go with the text, and the rest of a reply's `data` in messages of its own."""
+    if not ("data" in reply or "expects" in reply or reply["errors"]):
+        return [{"text": reply["text"]}] if reply["text"] else []
     data = dict(reply.get("data") or {})
     buttons = data.pop("buttons", None) or [
         {"title": option["title"], "payload": option.get("payload") or option["title"]}
