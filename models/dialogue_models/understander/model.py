@@ -31,6 +31,7 @@ from dialogue_models.understander.tagging import Unit, best_tags, least_lead, sp
 
 KIND = "understander"
 _RANKED = 5
+_FULL_TAG_SHARE = 0.7
 # What the quick pass must reach to do without the encoder.
 _SURE_LABEL = 0.9
 _SURE_SCOPE = 0.8
@@ -169,8 +170,10 @@ class Understander:
     def rescore(self, quick: Scores, view: Meaning) -> Scores:
         """The full pass, given the encoder's view of the words."""
         logits = self._run(quick.lang, quick.inputs | {"view": np.asarray(view.words, np.float32)})
-        # The two passes make different mistakes, so their mean tags better than either.
-        tags = None if quick.tags is None else (quick.tags + logits[SLOTS]) / 2
+        # The two passes make different mistakes, so a mix of them tags better than either.
+        tags = quick.tags
+        if tags is not None:
+            tags = tags + _FULL_TAG_SHARE * (logits[SLOTS] - tags)
         if self._scorer is None:
             return quick._replace(tags=tags)
         *by_encoder, outside = self._scorer(view.sentence)
