@@ -1,4 +1,4 @@
-"""PocketSphinx's partials and n-best lists, through the typed client.
+"""PocketSphinx's partials and n-best lists, with the bot's help in telling when a turn is over.
 
 pip install pocketsphinx
 arecord -q -t raw -f S16_LE -r 16000 | python sphinx.py tcp://127.0.0.1:5555
@@ -15,7 +15,11 @@ from dialogue.client import Client, new_id
 from dialogue.messages import Alternative
 
 
-def alternatives(decoder):
+def words():
+    return decoder.hyp().hypstr if decoder.hyp() else ""
+
+
+def alternatives():
     scores = {}
     for hypothesis in islice(decoder.nbest() or (), 200):  # Many differ only in their silences.
         if hypothesis and hypothesis.score:
@@ -23,24 +27,37 @@ def alternatives(decoder):
     return [Alternative(text=text, score=score) for text, score in scores.items()][:10]
 
 
-endpointer, decoder, id = Endpointer(), Decoder(loglevel="FATAL"), None
+def further_wait():
+    """Seconds to go on listening, once the endpointer has heard its 0.3 s pause."""
+    finished = client.parse(words()).understanding.finished if words() else None
+    return 0.4 if finished is None else 0 if finished >= 0.75 else 1.7
+
+
+def answer():
+    decoder.end_utt()
+    if words():
+        reply = client.say(words(), id=id, alternatives=alternatives())
+        print(f"> {words()}\n{printable(reply.text)}", flush=True)
+    else:
+        client.partial("", id=id)
+
+
+endpointer, decoder, id, wait = Endpointer(), Decoder(loglevel="FATAL"), None, 0
 with Client(sys.argv[1]) as client:
     while frame := sys.stdin.buffer.read(endpointer.frame_bytes):
         last = len(frame) < endpointer.frame_bytes
         speech = endpointer.end_stream(frame) if last else endpointer.process(frame)
-        if speech is None:
-            continue
-        if id is None:
-            id = new_id()
-            decoder.start_utt()
-        decoder.process_raw(speech)
-        if not endpointer.in_speech:
-            decoder.end_utt()
-        text = decoder.hyp().hypstr if decoder.hyp() else ""
-        if text and not endpointer.in_speech:
-            reply = client.say(text, id=id, alternatives=alternatives(decoder))
-            print(f"> {text}\n{printable(reply.text)}", flush=True)
+        if speech:
+            if id is None:
+                id = new_id()
+                decoder.start_utt()
+            decoder.process_raw(speech)
+            client.partial(words(), id=id)
+            wait = math.inf if endpointer.in_speech else further_wait()
         else:
-            client.partial(text, id=id)
-        if not endpointer.in_speech:
+            wait -= endpointer.frame_length
+        if id and wait <= 0:
+            answer()
             id = None
+    if id:
+        answer()

@@ -1,5 +1,6 @@
 """Telling a listener's うん or "uh-huh" from an interruption."""
 
+from dialogue import guess_language
 from dialogue_plugins.voice.interfaces import Hypothesis
 
 _MUMBLE = 8
@@ -11,5 +12,11 @@ def is_backchannel(heard: Hypothesis) -> bool:
 
     if len(heard.text) <= _MUMBLE and heard.confidence is not None and heard.confidence < 0.5:
         return True
-    acts: dict[str, float] = {**load_reader().read("", heard.text[:1000]).acts}  # type: ignore
-    return acts.get("acknowledge", 0) + acts["yes"] > 0.5
+    reader, text = load_reader(), heard.text[:1000]
+    # Agreement is no reason to stop, and mustn't confirm what the user has yet to hear.
+    question = (
+        "よろしいですか？" if guess_language(text, ["en", "ja"])[0] == "ja" else "Is that right?"
+    )
+    return (
+        str(reader.read("", text).act) == "acknowledge" or reader.read(question, text).act == "yes"
+    )

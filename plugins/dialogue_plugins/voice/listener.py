@@ -1,6 +1,7 @@
 """Sound into utterances: when someone starts, what they say, and when they have finished."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
@@ -35,7 +36,7 @@ _LEAD_IN = 16
 """Frames kept from before that, since a word's first consonant is rarely detected."""
 _SHORT_PAUSE = 0.12
 """Seconds of silence after which the words so far are recognised."""
-_LAG = 0.4
+LAG = 0.4
 """Seconds of sound that may pass during that. The rest waits, so load doesn't move a turn's end."""
 _STALL = 1.5
 """Seconds with no sound at all, not even silence, that end an utterance."""
@@ -46,7 +47,7 @@ def wait_after(finished: float | None) -> float:
     """The seconds of silence that end a turn, given the chance that it is finished."""
     if finished is None:
         return PLAIN_PAUSE
-    return float(np.interp(finished, [0.25, 0.5, 0.75], [2.0, 1.0, 0.25]))
+    return float(np.interp(finished, [0.25, 0.5, 0.75], [2.0, 1.0, 0.3]))
 
 
 @dataclass
@@ -100,7 +101,7 @@ class Listener:
                         silence = np.inf
                     if silence >= short_pause:
                         attempt.speech.end()
-                    if silence >= (self.pause or _SHORT_PAUSE + _LAG):
+                    if silence >= (self.pause or _SHORT_PAUSE + LAG):
                         await attempt.task
                     if cut or (not voiced and silence >= attempt.wait):
                         if too_long:
@@ -123,7 +124,7 @@ class Listener:
         self, source: AsyncIterator[Sound | Hypothesis], put: Callable[[Any], Awaitable[None]]
     ) -> None:
         """Cut sound into frames as it arrives, which is when it may be the bot's own."""
-        resampler, rate, data, pace = None, 0, b"", _Pace()
+        resampler, data, pace = None, b"", _Pace()
         try:
             async for sound in source:
                 if isinstance(sound, Hypothesis):
@@ -131,10 +132,9 @@ class Listener:
                     continue
                 if trouble := pace.check(sound):
                     await put(trouble)
-                if not resampler or sound.rate != rate:
-                    rate = sound.rate
-                    resampler = soxr.ResampleStream(rate, RATE, 1, "int16", "LQ")
-                data += resampler.resample_chunk(np.frombuffer(sound.pcm, "<i2")).tobytes()
+                if not resampler or sound.rate != resampler.rate:
+                    resampler = _Resampler(sound.rate)
+                data += resampler.add(sound.pcm)
                 whole = len(data) - len(data) % _FRAME
                 for start in range(0, whole, _FRAME):
                     await put(bytes(_FRAME) if self.deaf() else data[start : start + _FRAME])
@@ -178,6 +178,28 @@ class _Attempt:
             self.wait = listener.pause or _SHORT_PAUSE
         else:
             self.wait = wait_after(await listener.finished(self.final))
+
+
+class _Resampler:
+    """It holds back 10 ms, where soxr's own stream would hold a telephone's sound for over 100."""
+
+    def __init__(self, rate: int) -> None:
+        self.rate = rate
+        self._step = rate // math.gcd(rate, RATE)
+        """The fewest samples that become a whole number of samples."""
+        self._margin = self._step * math.ceil(rate / 100 / self._step)
+        self._held = np.zeros(self._margin, "<i2")
+
+    def add(self, pcm: bytes) -> bytes:
+        if self.rate == RATE:
+            return pcm
+        held = self._held = np.append(self._held, np.frombuffer(pcm, "<i2"))
+        ready = (len(held) - 2 * self._margin) // self._step * self._step
+        if ready <= 0:
+            return b""
+        self._held = held[ready:]
+        start, end = (n * RATE // self.rate for n in (self._margin, self._margin + ready))
+        return bytes(soxr.resample(held, self.rate, RATE)[start:end])
 
 
 class _Pace:

@@ -12,6 +12,7 @@ from dialogue import Expectation, Json, UserError, printable
 from dialogue.client import AsyncClient, BotError, TurnOptions, new_id
 from dialogue.messages import Error, Reply, Seen
 from dialogue_plugins.voice.backchannels import is_backchannel
+from dialogue_plugins.voice.hints import hints_for
 from dialogue_plugins.voice.interfaces import (
     NOTHING,
     Heard,
@@ -25,7 +26,8 @@ from dialogue_plugins.voice.playback import Playback
 from dialogue_plugins.voice.replies import SpokenReply, insist
 
 _PARSE_TIMEOUT = 2
-_MOST_HINTS = 30
+_BEFORE_ACTING = 0.6
+"""The most that an answer to a confirmation counts as finished."""
 
 
 @dataclass
@@ -191,11 +193,13 @@ class VoiceLoop:
                 parsed = await self.client.parse(heard.text, self.only_lang or heard.lang)
         except (BotError, TimeoutError, ValueError):
             return None
-        return parsed.understanding.finished
+        finished = parsed.understanding.finished
+        # The "yes" of "yes, but at eight" can't be taken back.
+        is_confirming = self.expects and self.expects.type == "confirmation"
+        return min(finished, _BEFORE_ACTING) if finished and is_confirming else finished
 
     def _new_speech(self, frames: Iterable[bytes]) -> Speech:
-        hints = self.expects.hints[:_MOST_HINTS] if self.expects else ()
-        return Speech(frames, self.lang, hints)
+        return Speech(frames, self.lang, hints_for(self.expects, self.lang))
 
     def _is_deaf(self) -> bool:
         """Whether the microphone may be picking up the bot itself."""

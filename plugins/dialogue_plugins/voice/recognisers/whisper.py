@@ -54,7 +54,7 @@ class Whisper:
     def __init__(
         self, languages: Sequence[str], model: str = WHISPER_MODEL, ignore: Sequence[str] = ()
     ) -> None:
-        folder = _converted(model)
+        folder = converted(model)
         self._model = ctranslate2.models.Whisper(str(folder), compute_type="int8")
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._ignore = ignore
@@ -155,7 +155,7 @@ def _mel_filters(bands: int) -> NDArray[np.float32]:
     return np.array([np.interp(hertz, t, [0, 2 / (t[2] - t[0]), 0]) for t in triangles], np.float32)
 
 
-def _converted(name: str) -> Path:
+def converted(name: str) -> Path:
     """The model in CTranslate2's format, which is kept in the hub's cache."""
     is_folder = name.startswith((".", "/")) or Path(name).exists()
     source = Path(name) if is_folder else fetch(name, _FILES)

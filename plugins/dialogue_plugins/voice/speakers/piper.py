@@ -19,7 +19,7 @@ _PATIENCE = 60
 class Piper:
     def __init__(self, voice: str = "en_US-ljspeech-medium") -> None:
         """`voice` is a name such as en_US-ljspeech-medium, or an .onnx file."""
-        self._model = _locate(voice)
+        self._model = locate(voice)
         self._folder = tempfile.TemporaryDirectory(prefix="dialogue-piper-")
         self._process: asyncio.subprocess.Process | None = None
         self._lock = asyncio.Lock()
@@ -68,7 +68,7 @@ def _take(path: Path) -> Sound:
         return Sound(file.readframes(file.getnframes()), file.getframerate())
 
 
-def _locate(voice: str) -> Path:
+def locate(voice: str) -> Path:
     if voice.endswith(".onnx"):
         if not Path(voice).exists() or not Path(f"{voice}.json").exists():
             raise UserError(f"A Piper voice needs both {voice} and {voice}.json.")
