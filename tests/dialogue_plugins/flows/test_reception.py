@@ -78,6 +78,11 @@ async def test_repeating_says_the_question_once_even_if_a_rule_does_it(tmp_path)
         assert await talk.say(text, lang="ja") == "何名様ですか？"
 
 
+async def test_asking_for_the_open_form_again_is_no_miss(talk):
+    await ask(talk, "time")
+    assert await talk.say("I'd like to book a table", "book") == "At what time?"
+
+
 async def test_repeating_needs_no_rule(talk):
     await talk.say("weather", "weather")
     assert await talk.say("say that again") == "Sunny."

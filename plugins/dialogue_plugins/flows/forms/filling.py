@@ -109,7 +109,9 @@ class Filling:
             self.ask()
         elif act == "no" and form.asked in form.doubts:
             await self._reopen(form.asked)
-        elif readings or act == "repeat" or (form.asked is None and act in ("yes", "no")):
+        elif act == "repeat":
+            self.ask()
+        elif readings or (form.asked is None and act in ("yes", "no")):
             await self.advance()
         else:
             await self._miss(misses + 1, meaning.proposal)

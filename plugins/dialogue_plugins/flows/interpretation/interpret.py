@@ -18,8 +18,6 @@ from dialogue_plugins.flows.interpretation.utterance import Utterance
 from dialogue_plugins.flows.rules import Match, digressions, first_match, patterned
 from dialogue_plugins.flows.state import OpenForm
 
-_FEWEST_TOKENS_OF_TWO_REQUESTS = 7
-
 
 def interpret(flows: FlowSet, turn: Turn) -> tuple[Understanding, Meaning]:
     interpreter = _Interpreter(TurnContext(flows, turn))
@@ -138,12 +136,19 @@ class _Interpreter:
             return to_form.of_payload(self._payload, self._first(self._triggered))
         if answer := to_form.plain():
             return answer
-        by_pattern = self._by_pattern
-        answer = to_form.read(
-            by_pattern or self._first(self._triggered), by_pattern=bool(by_pattern)
-        )
-        can_offer = context.turn.understanding.candidates and not context.label
-        return None if answer and answer[0].act == "question" and can_offer else answer
+        rival = self._by_pattern or self._first(self._triggered)
+        if not (answer := to_form.read(rival, by_pattern=bool(self._by_pattern))):
+            return None
+        meaning, values = answer
+        if meaning.act == "question" and context.turn.understanding.candidates:
+            return None
+        answered = meaning.act == "yes" or (form.asked and values)
+        if answered and rival and self._utterance.is_request:  # "Yes, and add milk to my list."
+            self._requests = self._utterance.requests
+        asks_for_it = self._utterance.intent_is_sure and any(r.form == form.name for r in rules)
+        if asks_for_it and meaning.is_a_miss and not values:
+            return Meaning(act="repeat", for_form=True), {}
+        return answer
 
     def _to_rule(self) -> Answer:
         context, utterance, flows = self._context, self._utterance, self._flows
@@ -156,8 +161,10 @@ class _Interpreter:
         if self._payload is not None or not utterance.readable or context.label in flows.entries:
             return meaning, values
         unsure, tokens = not utterance.intent_is_sure, len(context.turn.tokens)
-        if flows.forms and tokens >= _FEWEST_TOKENS_OF_TWO_REQUESTS and (match or unsure):
-            self._requests = utterance.read().requests
+        # Half of "yes, but first what's the time?" would be a yes.
+        confirming = context.form and not context.form.asked
+        if flows.forms and (match or unsure) and not confirming:
+            self._requests = utterance.requests
         if match and match.rule.acts and self._is_negated(match.rule):
             return Meaning(act="cancel"), {}
         if match and match.rule.form and not match.rule.values:

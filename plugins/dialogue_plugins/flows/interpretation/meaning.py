@@ -26,3 +26,8 @@ class Meaning(BaseModel, defer_build=True):
     """Values that aren't in the text, such as what "it" stands for."""
     payload: bool = False
     """It came from a button."""
+
+    @property
+    def is_a_miss(self) -> bool:
+        """Whether, with no slot values, it gives a form nothing to act on."""
+        return self.act in ("inform", "other", "question") and not (self.digits or self.implied)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _READ_LANGUAGES = ("ja", "en")
 _PLAIN_ACTS = ("yes", "no", "cancel", "repeat", "back")
+_FEWEST_TOKENS_OF_TWO_REQUESTS = 7
 _MOST_READINGS = 6
 _LEAST_SPAN = 0.4
 _SURE_INTENT = 0.7
@@ -56,6 +57,11 @@ class Utterance:
         spent = question not in self._readings and len(self._readings) >= _MOST_READINGS
         spans = self.read(question).spans if self.readable and not spent else []
         return [span for span in spans if span.confidence >= _LEAST_SPAN]
+
+    @property
+    def requests(self) -> list[tuple[int, int]]:
+        long_enough = len(self.context.turn.tokens) >= _FEWEST_TOKENS_OF_TWO_REQUESTS
+        return self.read().requests if self.readable and long_enough else []
 
     @cached_property
     def folded(self) -> Folded:
