@@ -17,7 +17,7 @@ from typing import Any
 import msgpack
 import zmq
 
-from dialogue.wire.socket import Channel
+from dialogue.wire.socket import CallbackSocket
 
 DIALOGUE = str(Path(sys.executable).with_name("dialogue"))
 
@@ -62,7 +62,7 @@ def over_zeromq(endpoint: str) -> Connect:
         dealer.reconnect_ivl = 5
         dealer.connect(endpoint)
         answers = asyncio.Queue[bytes]()
-        channel = Channel(dealer, lambda frames, _: answers.put_nowait(frames[-1]))
+        channel = CallbackSocket(dealer, lambda frames, _: answers.put_nowait(frames[-1]))
 
         async def say(session: str, text: str) -> Any:
             channel.send([msgpack.packb({"type": "utterance", "session": session, "text": text})])

@@ -18,7 +18,7 @@ from dialogue_plugins.tokenizers.japanese import JapaneseSettings
 from dialogue_plugins.understander.settings import UnderstanderSettings
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 REFERENCE = {
     "config": [
         config.Config,
