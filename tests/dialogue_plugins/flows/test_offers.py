@@ -45,6 +45,8 @@ async def test_candidates_are_offered_and_picked_or_refused(talk, text, reply, o
         ("Where do I report a lost passport", "/lost"),
     ]
     assert (await talk.say(text), talk.response.outcome) == (reply, outcome)
+    if outcome == "picked":
+        assert f",{talk.turn.label()},{reply}" in SHEET
 
 
 async def test_a_word_that_every_title_has_picks_none(talk):

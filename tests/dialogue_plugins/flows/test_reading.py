@@ -164,6 +164,14 @@ async def test_two_requests_are_marked_for_the_bot_unless_one_is_urgent(tmp_path
     assert talk.turn.understanding.requests == []
 
 
+async def test_a_request_after_a_yes_is_not_lost(talk):
+    await ask(talk)
+    text = "yes, and set a timer for five minutes"
+    await talk.say(text, "timer")
+    first, second = (text[start:end] for start, end in talk.turn.understanding.requests)
+    assert (first.strip(", "), second[-7:]) == ("yes", "minutes")
+
+
 async def test_an_unsure_text_is_stored_only_after_a_yes(tmp_path, monkeypatch):
     monkeypatch.setattr(Utterance, "spans", lambda *_: [])
     flows = """

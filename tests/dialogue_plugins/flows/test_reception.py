@@ -80,7 +80,8 @@ async def test_repeating_says_the_question_once_even_if_a_rule_does_it(tmp_path)
 
 async def test_asking_for_the_open_form_again_is_no_miss(talk):
     await ask(talk, "time")
-    assert await talk.say("I'd like to book a table", "book") == "At what time?"
+    await talk.say("book a table", "book")
+    assert (talk.response.outcome, talk.expects.slot) == ("answered", "time")
 
 
 async def test_repeating_needs_no_rule(talk):

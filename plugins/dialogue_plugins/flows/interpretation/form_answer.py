@@ -49,16 +49,14 @@ class FormAnswer:
         measured = not founds and slot.kind in MEASURES
         if measured:
             founds = [found for found in utterance.scanned if found.kind in (slot.kind, "number")]
-        if len(founds) != 1 or not self._context.flows.words.only(
-            "picking", utterance.beside(founds)
-        ):
+        words = self._context.flows.words
+        if len(founds) != 1 or not words.only("picking", utterance.beside(founds)):
             return None
         if measured:
             founds = [parsing.parse(utterance, slot, founds[0].start, founds[0].end)]
         others = (each for each in self._slots if each is not slot and each.spec.words)
-        if not founds[0].options or any(
-            other.named.search(self._context.words) for other in others
-        ):
+        names_another = any(other.named.search(self._context.words) for other in others)
+        if names_another or not founds[0].options:
             return None
         return self._answer("inform", {slot.name: founds})
 
@@ -81,9 +79,7 @@ class FormAnswer:
         if not request and self._only_mentions(values) and (answer := self._whole_text(act)):
             return answer
         if slot and slot.kind == "boolean" and values and utterance.starts_with_yes:
-            values[slot.name] = [
-                Found(slot.kind, 0, len(utterance.text), (True,))
-            ]  # "Yes, and on Friday."
+            values |= self._giving(slot, True)[1]  # "Yes, and on Friday."
 
         usable = {name: founds for name, founds in values.items() if founds[0].options}
         if usable and not (request and self._gives_way(usable, request, by_pattern=by_pattern)):
@@ -146,7 +142,7 @@ class FormAnswer:
         return self._answer(act, {})
 
     def _of_intent(self) -> Answer | None:
-        """The value that the slot's `intents` give. For a yes or a no, the reader decides."""
+        """The value that the slot's `intents` give."""
         slot, label = self._asked, self._context.label or ""
         if slot and label in slot.spec.intents and self._utterance.intent_is_sure:
             return self._giving(slot, slot.spec.intents[label])
@@ -158,9 +154,10 @@ class FormAnswer:
         if not doubts:
             return []
         titles = [[slot.title(value, self._context.turn.lang)] for value in doubts]
+        numbered = len(doubts) > 1 and slot.kind not in MEASURES
         place = picks.by_title(utterance, titles, exact=True)
         if place is None:
-            place = picks.by_place(utterance, len(doubts), numbers=slot.kind not in MEASURES)
+            place = picks.by_place(utterance, len(doubts), numbers=numbered)
         if place is not None:
             return [doubts[place]]
         if slot.kind == "time" and len(doubts) > 1 and not self._context.has("negation"):
@@ -193,9 +190,8 @@ class FormAnswer:
             return False
         rest = self._utterance.beside(found for founds in values.values() for found in founds)
         optional = self._asked and self._fields[self._asked.name].optional
-        return len(rest) > len(self._context.words) / 2 and len(rest.encode()) > (
-            8 if optional else 30
-        )
+        least = 8 if optional else 30  # In bytes, which weigh Japanese and English about alike.
+        return len(rest) > len(self._context.words) / 2 and len(rest.encode()) > least
 
     def _listed_answer(self) -> SlotValues:
         """The reader can't know that an odd word is one of a choice's values."""
@@ -210,9 +206,7 @@ class FormAnswer:
         if not (slot and heard):
             return None
         if not heard.options:
-            return Meaning(
-                act="inform" if heard.so_far else "other", for_form=True, digits=heard.so_far
-            ), {}
+            return Meaning(act="inform", for_form=True, digits=heard.so_far), {}
         found = Found(slot.kind, heard.start, heard.end, heard.options)
         others = {n: f for n, f in self._values().items() if not f[0].overlaps(*found[1:3])}
         return self._answer("inform", others | {slot.name: [found]})
@@ -237,7 +231,9 @@ class FormAnswer:
         held = self._form.values
         return (
             self._asked is None
-            and (act == "yes" or self._utterance.starts_with_yes)
+            and (
+                act == "yes" or (self._utterance.starts_with_yes and not self._context.is_question)
+            )
             and all(founds[0].options == (held.get(name),) for name, founds in values.items())
         )
 

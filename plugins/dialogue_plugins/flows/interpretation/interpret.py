@@ -47,6 +47,8 @@ class _Interpreter:
         meaning = None
         if own.undecided and context.spoke_last:
             meaning = picks.from_offer(utterance, own.undecided, payload=self._payload is not None)
+            if meaning and meaning.pick is not None:
+                context.suppose(own.undecided.intents[meaning.pick])
         if meaning := meaning or self._to_closed_question() or self._to_rules_question():
             return meaning, {}
         if context.form:
@@ -144,7 +146,7 @@ class _Interpreter:
             return None
         answered = meaning.act == "yes" or (form.asked and values)
         if answered and rival and self._utterance.is_request:  # "Yes, and add milk to my list."
-            self._requests = self._utterance.requests
+            self._requests = self._utterance.requests or self._utterance.yes_and_the_rest
         asks_for_it = self._utterance.intent_is_sure and any(r.form == form.name for r in rules)
         if asks_for_it and meaning.is_a_miss and not values:
             return Meaning(act="repeat", for_form=True), {}

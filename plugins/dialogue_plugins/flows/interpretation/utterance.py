@@ -84,6 +84,14 @@ class Utterance:
         doubting = context.has("correction") or context.has("hesitation")
         return bool(context.flows.words["yes"].match(context.words)) and not doubting
 
+    @property
+    def yes_and_the_rest(self) -> list[tuple[int, int]]:
+        """The spans of an opening yes and of what follows it."""
+        folded = fold(self.text)
+        yes = self.starts_with_yes and self.context.flows.words["yes"].match(folded.text)
+        end = folded.ends[yes.end() - 1] if yes else len(self.text)
+        return [(0, end), (end, len(self.text))] if end < len(self.text) else []
+
     def names_someone(self, start: int, end: int) -> bool:
         """False for 清水寺です in small talk, which a tagger can't tell from 山田です."""
         history = self.context.turn.history
