@@ -126,7 +126,7 @@ class TurnContext:
         return self.flows.defaults | kept | self.values
 
     def variables(self) -> dict[str, Any]:
-        turn, slots = self.turn, self.slots()
+        turn, slots, since = self.turn, self.slots(), self.own.handed_over
         labels = {task: label.name for task, label in turn.understanding.labels.items()}
         best = turn.understanding.labels.get(self.settings.task)
         ranking = turn.understanding.ranking.get(self.settings.task, ())
@@ -158,7 +158,7 @@ class TurnContext:
             "today": self.now.date().isoformat(),
             "timers": timers,
             "form": self.form and self.form.name,
-            "handed_over": self.own.handed_over,
+            "handed_over": since and datetime.fromtimestamp(since, self.local_now.tzinfo),
         }
 
     def evaluate(self, expression: str) -> Any:

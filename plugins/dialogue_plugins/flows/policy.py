@@ -69,7 +69,7 @@ async def answer_event(reply: ReplyBuilder, name: str, data: Values) -> bool:
         return True
     if name == "silence" and own.handed_over:
         return True
-    if handed_back := name == "hand_back" and own.handed_over:
+    if handed_back := name == "hand_back" and own.handed_over is not None:
         reply.hand_over(False, quietly=True)
     readings = {key: [value] for key, value in data.items() if key in slots}
     if await _apply_first(reply, reply.flows.triggered(reply.turn), readings):
@@ -137,7 +137,7 @@ async def _apply_first(reply: ReplyBuilder, rules: list[Rule], readings: Reading
     if flows.forms and reply.turn.text and reply.label not in reply.settings.steering_intents:
         own.requests = [*own.requests, fingerprint(reply.turn.text)][-LOOK_BACK:]
     if values and not reply.turn.event:
-        own.topic, own.topic_of = values, rule.known_as
+        reply.set_topic(rule.known_as, values)
     if flows.asks_yes_or_no(rule.known_as):
         options = yes_and_no(reply)
         reply.expects = Expectation(question=reply.text, type="confirmation", options=options)
@@ -157,8 +157,9 @@ def _after_digression(reply: ReplyBuilder) -> None:
             filling.remind(reply, aloud=True)
         form.standing &= not (reply.expects and reply.expects.form is None)
         return
-    form.digressions += not reply.expects
-    filling.remind(reply, aloud=form.digressions == 1 and not reply.expects)
+    if not reply.expects:
+        filling.count_digression(reply)
+    filling.remind(reply, aloud=not reply.expects)
 
 
 async def _settle_offer(reply: ReplyBuilder, offer: Offer, meaning: Meaning) -> bool:

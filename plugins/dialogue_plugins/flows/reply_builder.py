@@ -94,6 +94,13 @@ class ReplyBuilder(TurnContext):
     def remember(self, values: Mapping[str, Any]) -> None:
         self.state.update({name: values[name] for name in self.flows.remembered if name in values})
 
+    def set_topic(self, name: str, values: Mapping[str, Any]) -> None:
+        """A timer's length doesn't displace the thing that "it" stands for."""
+        slots = self.flows.slots
+        things = {n for n in slots if slots[n].kind in ("text", "choice") and not slots[n].is_name}
+        kept = {n: v for n, v in self.own.topic.items() if n in things and not things & {*values}}
+        self.own.topic, self.own.topic_of = kept | dict(values), name
+
     def perform(self, effects: Effects, result: Any) -> None:
         """Apply the effects that follow the action, but for `form`."""
         self.result = result
@@ -121,7 +128,8 @@ class ReplyBuilder(TurnContext):
         Call(self.turn, {}, {}, self.now, self.timers).set_timer(seconds, event, data, name)
 
     def hand_over(self, to_a_person: bool = True, *, quietly: bool = False) -> None:
-        self.own.handed_over, self.own.misses, self.in_passing = to_a_person, 0, False
+        self.own.handed_over = self.turn.now if to_a_person else None
+        self.own.misses, self.in_passing = 0, False
         if to_a_person:
             self.drop_questions()
         if not quietly:

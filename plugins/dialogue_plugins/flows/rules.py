@@ -43,7 +43,7 @@ def first_match(
 
 def digressions(context: TurnContext, rules: list[Rule]) -> list[Rule]:
     """Those that may interrupt the open form. One that fits almost anything needs a question."""
-    if not (form := context.form):
+    if not (form := context.form) or form.set_aside:
         return rules
     answering = context.label in context.settings.steering_intents
     return [

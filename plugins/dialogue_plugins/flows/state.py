@@ -38,6 +38,11 @@ class OpenForm(BaseModel, defer_build=True):
     standing: bool = True
     """Its question was the last that the user was asked, so a yes answers it."""
 
+    @property
+    def set_aside(self) -> bool:
+        """The user has twice turned to something else, so it waits without asking."""
+        return self.digressions > 1
+
 
 class Offer(BaseModel, defer_build=True):
     """An utterance that could be any of a few intents, kept until the user says which."""
@@ -78,6 +83,7 @@ class FlowState(BaseModel, defer_build=True):
     """The result of such an action, which a timer gave and the user may not have heard."""
     misses: int = 0
     """Offers refused in a row."""
-    handed_over: bool = False
+    handed_over: float | None = None
+    """Since when a person has had the conversation."""
     zone: str | None = None
     """The client's time zone, for turns that come from a timer."""

@@ -166,10 +166,10 @@ async def test_two_requests_are_marked_for_the_bot_unless_one_is_urgent(tmp_path
 
 async def test_a_request_after_a_yes_is_not_lost(talk):
     await ask(talk)
-    text = "yes, and set a timer for five minutes"
-    await talk.say(text, "timer")
+    text = "yes and what's the weather like"
+    await talk.say(text, "weather")
     first, second = (text[start:end] for start, end in talk.turn.understanding.requests)
-    assert (first.strip(", "), second[-7:]) == ("yes", "minutes")
+    assert (first.strip(), second[-4:]) == ("yes", "like")
 
 
 async def test_an_unsure_text_is_stored_only_after_a_yes(tmp_path, monkeypatch):

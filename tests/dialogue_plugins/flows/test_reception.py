@@ -104,6 +104,17 @@ async def test_the_question_follows_only_the_first_digression_and_a_yes_then_nee
     assert await talk.say("ok", "affirm") == "Booked: 1."
 
 
+async def test_a_form_that_is_left_twice_waits_silently_or_if_empty_is_dropped(talk):
+    await ask(talk, "time")
+    await talk.say("set a timer", "timer")
+    replies = [await talk.say(f"the weather {day}", "weather") for day in ("today", "tomorrow")]
+    assert replies == ["Sunny on 2027-01-04. For how long?", "Sunny on 2027-01-05. At what time?"]
+    await talk.say("the weather today", "weather")
+    assert await talk.say("and the day after?") == "Sunny on 2027-01-05."
+    assert await talk.say("I like turtles") is None
+    assert await talk.say("7pm") == "Under what name?"
+
+
 async def test_a_yes_to_a_digressions_question_is_no_yes_to_the_form(clearing):
     await ask(clearing)
     assert await clearing.say("clear my list", "add") == "Shall I clear the list?"

@@ -26,19 +26,29 @@ async def open_form(
     if any(form.name == name for _, form in reply.own.pending):
         return reply.say_phrase("pending")
     forms = reply.own.forms
+    if forms and forms[-1].name != name:
+        count_digression(reply)
     fresh = OpenForm(name=name, key=reply.turn.key, opened=reply.turn.now)
     form = next((each for each in forms if each.name == name), fresh)
-    forms[:] = [each for each in forms if each is not form] + [form]
+    forms[:], form.digressions = [each for each in forms if each is not form] + [form], 0
     filling = Filling(reply)
     await filling.take(readings)
     await filling.advance(changing=changing)
 
 
+def count_digression(reply: ReplyBuilder) -> None:
+    """A form that is set aside with nothing in it, and would act on any word, is dropped."""
+    form = reply.own.forms[-1]
+    form.digressions += 1
+    if form.set_aside and not (form.values or reply.flows.forms[form.name].confirm):
+        reply.own.forms.pop()
+
+
 def remind(reply: ReplyBuilder, *, aloud: bool) -> None:
     """Keep waiting for the open form's answer after a reply about something else."""
     if form := reply.form:
-        form.standing = aloud
-        if aloud:
+        form.standing = aloud and not form.set_aside
+        if form.standing:
             Filling(reply).ask()
         else:
             reply.expects = reply.expects or pending_question(reply, form)
@@ -165,18 +175,17 @@ class Filling:
                 doubts[name] = sorted(readings[name], key=str)
         # Every value is checked again, since a new one can spoil an old: a day and its hours.
         for name in reversed(list(values)) if readings else ():
-            field = self._spec.fields[name]
             try:
-                if values.get(name) is not None and not (
-                    self._reply.holds(field.check, if_unknown=True)
-                    and (
-                        not (field.validator and name in readings)
-                        or await self._reply.run(field.validator)
-                    )
-                ):
+                if values.get(name) is not None and not await self._accepts(name, name in readings):
                     raise Refused(name)
             except Refused as refusal:
                 self._refuse(refusal)
+
+    async def _accepts(self, name: str, is_new: bool) -> bool:
+        field, reply = self._spec.fields[name], self._reply
+        if not reply.holds(field.check, if_unknown=True):
+            return False
+        return bool(await reply.run(field.validator)) if field.validator and is_new else True
 
     def _refuse(self, refusal: Refused) -> None:
         form, name = self._form, refusal.field
@@ -229,7 +238,7 @@ class Filling:
             return self._not_finished(error, late=late)
         reply.perform(spec, result)
         reply.outcome = "completed"
-        reply.own.topic, reply.own.topic_of = dict(form.values), form.name
+        reply.set_topic(form.name, form.values)
         self._close(resume=not spec.form)
         if spec.form:
             await open_form(reply, spec.form, {name: [v] for name, v in form.values.items()})

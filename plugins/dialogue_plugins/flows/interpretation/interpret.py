@@ -51,13 +51,18 @@ class _Interpreter:
                 context.suppose(own.undecided.intents[meaning.pick])
         if meaning := meaning or self._to_closed_question() or self._to_rules_question():
             return meaning, {}
-        if context.form:
-            return self._to_form(context.form) or self._to_rule()
-        may_follow = self._payload is None and not self._by_pattern
-        if may_follow and (values := references.follow_up(context)):
+        form = context.form
+        if form and not form.set_aside:
+            return self._to_form(form) or self._to_rule()
+        if (
+            self._payload is None
+            and not self._by_pattern
+            and (values := references.follow_up(context))
+        ):
             carried = own.topic if own.topic_of == context.previous else {}
             return Meaning(follow_up=True, implied=carried), values
-        return self._to_rule()
+        answer = self._to_form(form) if form else None
+        return answer if answer and (answer[1] or not answer[0].is_a_miss) else self._to_rule()
 
     @cached_property
     def _by_pattern(self) -> Match | None:

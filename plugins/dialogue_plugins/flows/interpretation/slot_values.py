@@ -25,6 +25,7 @@ SlotValues = dict[str, list[Found]]
 """By slot. A value with no options was meant for the slot, but can't be used."""
 
 _LEAST_UNASKED = 0.8
+_LEAST_CHANGE = 0.6
 _CLEAR_LEAD = 0.1
 _MOST_VALUES = 24
 """Beyond this many, an utterance is no answer but a stream of numbers."""
@@ -120,6 +121,8 @@ class _Assignment:
 
     def _take(self, slot: SlotType, found: Found, span: "Span | None") -> None:
         self._taken[found.start : found.end] = [slot.kind] * (found.end - found.start)
+        if span and span.role in ("more", "fewer") and span.confidence < _LEAST_CHANGE:
+            found = found._replace(options=())
         self._mentions[slot].append(
             Mention(found, span.role, span.kind) if span else Mention(found)
         )
