@@ -3,6 +3,7 @@ import asyncio
 from dialogue.bot import Bot
 from dialogue.client import AsyncClient
 from dialogue.config import load_config
+from tests.dialogue_plugins.starter.test_tutorial import DOCS, play
 
 CONFIG = 'languages = ["en"]\n[plugins.english]\n[plugins.flows]\n'
 FLOWS = """
@@ -58,3 +59,7 @@ async def test_an_action_whose_host_died_is_not_run_again(tmp_path):
         assert (await client.say("yes")).errors
         assert "can't tell whether" in (await client.say("yes")).text
     assert len((tmp_path / "orders").read_text().splitlines()) == 1
+
+
+def test_the_japanese_page_works_as_written(tmp_path):
+    assert play((DOCS / "ja" / "flows.md").read_text("utf-8"), tmp_path) == 3

@@ -28,9 +28,9 @@ def interpret(flows: FlowSet, turn: Turn) -> tuple[Understanding, Meaning]:
 class _Interpreter:
     def __init__(self, context: TurnContext) -> None:
         self._context, self._flows = context, context.flows
-        related = context.form or (context.own.topic and context.has("amendment"))
-        earlier = references.moment_in_question(context) if related else None
-        self._utterance = Utterance(context, earlier)
+        amended = context.own.topic if context.own.topic and context.has("amendment") else {}
+        held = context.form.values if context.form else amended
+        self._utterance = Utterance(context, references.moment_of(context, held))
         self._payload = read_payload(context)
         self._patterned = patterned(context) if self._payload is None else []
         self._triggered = self._flows.triggered(context.turn)

@@ -14,12 +14,12 @@ from dialogue_plugins.flows.state import LOOK_BACK, Values, fingerprint
 _LONGEST_EARLIER = 200
 
 
-def moment_in_question(context: TurnContext) -> datetime | None:
-    """The day and time of the open form or the topic."""
-    slots, values = context.flows.slots, context.form.values if context.form else context.own.topic
+def moment_of(context: TurnContext, values: Values) -> datetime | None:
+    """The day and time that a form or the topic holds."""
+    slots = context.flows.slots
     by_kind = {slots[n].kind: v for n, v in values.items() if n in slots and isinstance(v, str)}
     if not by_kind.keys() & {"date", "time"}:
-        return None if context.form else context.now
+        return None
     try:
         day = datetime.fromisoformat(by_kind["date"]) if "date" in by_kind else context.now
         clock = time.fromisoformat(by_kind["time"]) if "time" in by_kind else context.now.time()
@@ -36,7 +36,7 @@ def follow_up(context: TurnContext) -> SlotValues:
     if not rules or len(context.words) > 60:
         return {}
     wanted = list(dict.fromkeys(slot for rule in rules for slot in flows.wanted(rule)))
-    utterance = Utterance(context, moment_in_question(context))
+    utterance = Utterance(context, moment_of(context, context.own.topic) or context.now)
     values = {n: f for n, f in slot_values(utterance, wanted).items() if f[0].options}
     rest = utterance.beside(found for founds in values.values() for found in founds)
     # A bare value may be a slip or a correction, which mustn't run an action a second time.

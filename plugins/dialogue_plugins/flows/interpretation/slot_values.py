@@ -25,7 +25,7 @@ SlotValues = dict[str, list[Found]]
 """By slot. A value with no options was meant for the slot, but can't be used."""
 
 _LEAST_UNASKED = 0.8
-_LEAST_CHANGE = 0.6
+_LEAST_CHANGE = 0.5
 _CLEAR_LEAD = 0.1
 _MOST_VALUES = 24
 """Beyond this many, an utterance is no answer but a stream of numbers."""
