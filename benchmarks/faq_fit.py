@@ -11,20 +11,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from faq_sheets import Sheet, fitting_sheets
+from faq_sheets import Sheet, ellipsis_examples, fitting_sheets
+from sklearn.linear_model import LogisticRegression
 
-from dialogue_models.search.index import FEATURES, SHORTLIST, Index
+from dialogue_models.search.index import FEATURES, Index
 from dialogue_models.search.ranking import FOLLOW_UP_FEATURES, WEIGHTS, Ranker, Weights
 from dialogue_models.search.texts import Analysis, Text, analyse
 from dialogue_plugins.tokenizers.english import split_words
 from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseTokenizer
 
 _PENALTY = 0.05
-_STEPS = 14
-_WRONG_ANSWER = 1.0
-"""What a wrong answer costs, where a right one gains 1 and a useful offer `_USEFUL_OFFER`."""
-_USEFUL_OFFER = 0.5
-_USELESS_OFFER = 0.15
+_STEPS = 10
+_ELLIPSIS = ("elliptical", "underspecified")
+_MATCHES = ("nearest", "whitened", "gist", "grams", "bm25")
+_WRONG_ANSWERS = 0.075
+"""The share of the written queries that may get a wrong answer."""
+_DECLINED_STRAYS = 0.85
 
 Analyses = Mapping[Text, Analysis]
 
@@ -35,16 +37,16 @@ class Case(NamedTuple):
     features: np.ndarray
     right: np.ndarray
     weight: float
-    fixed: np.ndarray | None = None
-    """The scores of further alternatives, one for each document, which aren't being fitted."""
+    fixed: np.ndarray | float = 0
+    """What is added to the scores, and isn't being fitted."""
 
 
-def query_cases(sheet: Sheet, analyses: Analyses) -> Iterator[tuple[str, Case]]:
-    """Each with the name of the weights that would score it."""
-    index, keys = Index(list(sheet.entries.values()), analyses), list(sheet.entries)
+def query_cases(sheet: Sheet, analyses: Analyses, ellipsis: np.ndarray) -> Iterator[tuple[str, Case]]:
+    """Each with the name of the weights that score it. With no topic, a follow-up has no answer."""
+    index, keys = Index(list(sheet.entries.values()), analyses, ellipsis), list(sheet.entries)
     for number, (text, right, topic) in enumerate(sheet.queries):
         query = analyses[text]
-        if topic or not query.terms:
+        if not query.terms:
             continue
         kinds = {"same_language" if text.lang in index.languages[0] else "other_language": query}
         if "same_language" in kinds and number % 2:
@@ -52,38 +54,41 @@ def query_cases(sheet: Sheet, analyses: Analyses) -> Iterator[tuple[str, Case]]:
         for kind, analysis in kinds.items():
             scan = index.scan(analysis)
             documents = index.shortlist(scan)
-            truth = np.array([keys[document] in right for document in documents])
+            truth = np.array([not topic and keys[one] in right for one in documents])
             yield kind, Case(index.features(scan, documents), truth, sheet.weight)
+
+
+def _only(sheet: Sheet, *, follow_ups: bool) -> Sheet:
+    return sheet._replace(queries=[one for one in sheet.queries if bool(one.topic) == follow_ups])
 
 
 def follow_up_cases(sheet: Sheet, analyses: Analyses, weights: Weights) -> Iterator[Case]:
     """The written follow-ups, and the other queries as changes of subject."""
-    ranker = Ranker(Index(list(sheet.entries.values()), analyses), weights)
+    ranker = Ranker(Index(list(sheet.entries.values()), analyses, weights.ellipsis), weights)
     keys, chance = list(sheet.entries), random.Random(0)
     for text, right, topic in sheet.queries:
         if not analyses[text].terms:
             continue
         earlier = topic or chance.choice(keys)
         question = analyses[sheet.entries[earlier].questions[0]]
-        documents, fresh, features = ranker.follow_ups(
+        documents, fixed, features = ranker.follow_ups(
             analyses[text], [text.lang], keys.index(earlier), question
         )
         truth = np.array([keys[document] in right for document in documents])
-        yield Case(features, truth, sheet.weight * (2 if topic else 1), fresh)
+        weight = sheet.weight * (2 if topic else 1)
+        yield Case(np.vstack(features), np.tile(truth, 2), weight, fixed.ravel())
 
 
 def fit(cases: Sequence[Case]) -> np.ndarray:
     """Newton's method on the likelihood of choosing any right alternative."""
-    size, width = cases[0].features.shape[1], 1 + SHORTLIST * (1 if cases[0].fixed is None else 4)
+    size, width = cases[0].features.shape[1], 1 + max(len(case.right) for case in cases)
     features = np.zeros((len(cases), width, size), np.float32)
     offsets = np.full((len(cases), width), -np.inf)
     right = np.zeros((len(cases), width), bool)
-    for row, case in enumerate(cases):  # The first alternative is "none".
-        count = len(case.right)
-        scores = [0, *[0] * count, *(() if case.fixed is None else case.fixed)]
-        truth = [not case.right.any(), *case.right, *case.right][: len(scores)]
-        features[row, 1 : 1 + count] = case.features
-        offsets[row, : len(scores)], right[row, : len(scores)] = scores, truth
+    for row, case in enumerate(cases):
+        own = row, slice(1, 1 + len(case.right))
+        features[own], offsets[own], right[own] = case.features, case.fixed, case.right
+    offsets[:, 0], right[:, 0] = 0, ~right.any(1)  # The first alternative is "none".
     shares = np.array([case.weight for case in cases])[:, None]
     weights = np.zeros(size)
     for step in range(_STEPS):
@@ -99,35 +104,53 @@ def fit(cases: Sequence[Case]) -> np.ndarray:
     return weights
 
 
-def thresholds(cases: Sequence[Case], weights: np.ndarray) -> tuple[float, float]:
-    """Those for answering and for offering that gain the most."""
-    rows = []
-    for case in cases:
-        odds = np.exp(case.features @ weights)
-        best = (-odds).argsort()[:3]
-        chances = odds[best] / (1 + odds.sum())
-        rows.append([chances[0], chances.sum(), case.right[best[0]], case.right[best].any()])
-    first, three, right, among = np.array(rows).T
-    shares = [case.weight for case in cases]
-    answering = np.where(right, 1, -_WRONG_ANSWER)
-    offering = np.where(among, _USEFUL_OFFER, -_USELESS_OFFER)
-
-    def gain(pair: tuple[float, float]) -> float:
-        return np.where(first >= pair[0], answering, offering * (three >= pair[1])) @ shares
-
-    levels = [step / 20 for step in range(1, 20)]
-    return max(((answer, offer) for answer in levels for offer in levels), key=gain)
+def fit_monotonic(cases: Sequence[Case]) -> np.ndarray:
+    """A better match may never lower a score. Such weights fit one sheet and fail on the next."""
+    used = np.array([name not in _ELLIPSIS for name in FEATURES])
+    while True:
+        weights = fit([case._replace(features=case.features * used) for case in cases])
+        worst = min(map(FEATURES.index, _MATCHES), key=weights.__getitem__)
+        if weights[worst] >= 0:
+            return weights
+        used[worst] = 0
 
 
-def fit_all(sheets: Sequence[Sheet], analyses: Analyses) -> Weights:
+def thresholds(sheets: Sequence[Sheet], analyses: Analyses, ellipsis: np.ndarray, weights: np.ndarray) -> list[float]:
+    """The lowest for answering and for offering that meet the two limits above."""
+    wrong, strays = [], []
+    for sheet in sheets:
+        for kind, case in query_cases(_only(sheet, follow_ups=False), analyses, ellipsis):
+            odds = np.exp(case.features @ weights)
+            chances = np.sort(odds) / (1 + odds.sum())
+            if kind == "same_language" and sheet.name.endswith("strays"):
+                strays.append(chances[-3:].sum())
+            elif kind == "same_language":
+                wrong.append(0 if case.right[odds.argmax()] else chances[-1])
+    limits = np.quantile(wrong, 1 - _WRONG_ANSWERS), np.quantile(strays, _DECLINED_STRAYS)
+    return np.round(limits, 2).tolist()
+
+
+def fit_all(sheets: Sequence[Sheet], examples: Mapping[Text, bool], analyses: Analyses) -> Weights:
+    probe = LogisticRegression(C=10, class_weight={True: 4, False: 1})
+    probe.fit([analyses[text].vector for text in examples], list(examples.values()))
+    ellipsis = np.append(probe.coef_, probe.intercept_)
     cases: dict[str, list[Case]] = {}
     for sheet in sheets:
-        for kind, case in query_cases(sheet, analyses):
+        for kind, case in query_cases(_only(sheet, follow_ups=False), analyses, ellipsis):
             cases.setdefault(kind, []).append(case)
-    fitted = {kind: fit(some) for kind, some in cases.items()}
-    answer, offer = thresholds(cases["same_language"], fitted["same_language"])
-    weights = Weights(**fitted, follow_up=np.zeros(0), answer=answer, offer=offer)
+    fitted = {kind: fit_monotonic(some) for kind, some in cases.items()}
+    # Fitted with the rest, follow-ups out of context would teach it to distrust matching words.
+    place, alone = FEATURES.index("underspecified"), cases["same_language"]
+    for sheet in sheets:
+        found = query_cases(_only(sheet, follow_ups=True), analyses, ellipsis)
+        alone += [case for kind, case in found if kind == "same_language"]
+    fixed = fitted["same_language"]
+    [penalty] = fit([Case(f[:, [place]], right, share, f @ fixed) for f, right, share, _ in alone])
+    fitted["same_language"][place] = fitted["other_language"][place] = penalty
     written = [one for one in sheets if all(entry.answers for entry in one.entries.values())]
+    whole = [one for one in written if "cut" not in one.name]
+    answer, offer = thresholds(whole, analyses, ellipsis, fitted["same_language"])
+    weights = Weights(**fitted, follow_up=np.zeros(0), ellipsis=ellipsis, answer=answer, offer=offer)
     follow_ups = [case for one in written for case in follow_up_cases(one, analyses, weights)]
     return weights._replace(follow_up=fit(follow_ups))
 
@@ -135,10 +158,13 @@ def fit_all(sheets: Sequence[Sheet], analyses: Analyses) -> Weights:
 def save(weights: Weights) -> None:
     named = weights._asdict()
     for kind, values in named.items():
-        if isinstance(values, np.ndarray):
+        if kind == "ellipsis":
+            named[kind] = values.round(2).tolist()
+        elif isinstance(values, np.ndarray):
             names = FOLLOW_UP_FEATURES if kind == "follow_up" else FEATURES
             named[kind] = dict(zip(names, values.round(2).tolist(), strict=True))
-    WEIGHTS.write_text(json.dumps(named, indent=1, ensure_ascii=False) + "\n", "utf-8")
+    lines = [f' "{kind}": {json.dumps(one, ensure_ascii=False)}' for kind, one in named.items()]
+    WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 
 def main(data: Path) -> None:
@@ -146,8 +172,10 @@ def main(data: Path) -> None:
     documents = [document for sheet in sheets for document in sheet.entries.values()]
     texts = [text for one in documents for text in (*one.questions, *one.answers)]
     texts += [query.text for sheet in sheets for query in sheet.queries]
+    examples = ellipsis_examples(data)
     split = {"ja": japanese.split, "en": split_words}
-    save(fit_all(sheets, analyse(texts, lambda text, lang: split[lang](text), {})))
+    analyses = analyse([*texts, *examples], lambda text, lang: split[lang](text), {})
+    save(fit_all(sheets, examples, analyses))
 
 
 if __name__ == "__main__":

@@ -66,6 +66,10 @@ def written_sheets(data: Path) -> Iterator[Sheet]:
             Query(Text(text, lang), set(right.split()), topic)
             for topic, text, right in _table(f"{name}.follow-ups")
         ]
+        remarks = [row[lang == "en"] for row in _table("remarks")]
+        queries += [
+            Query(Text(text, lang), set(), row[0]) for text, row in zip(remarks, rows, strict=False)
+        ]
         yield Sheet(name, entries, queries, 1.0)
 
 
@@ -88,6 +92,7 @@ def strays(data: Path, sheet: Sheet, chance: random.Random, count: int = 20) -> 
         talk = read(data, f"ms-personality-chat/{lang}.dev") + read(data, f"massive/{lang}.dev")
         texts = chance.sample([row["text"] for row in talk], 3 * count)
         texts += chance.sample(noise_texts(lang, 0), count)
+        texts += chance.sample([row[lang == "en"] for row in _table("remarks")], count // 2)
         queries += [Query(Text(text, lang), set()) for text in texts]
     return Sheet(f"{sheet.name}, strays", sheet.entries, queries, 0.5)
 
@@ -135,3 +140,17 @@ def fitting_sheets(data: Path) -> list[Sheet]:
             if size < len(sheet.entries):
                 sheets += smaller(data, sheet, size, chance)
     return sheets
+
+
+def ellipsis_examples(data: Path) -> dict[Text, bool]:
+    """Questions that leave their subject out, and texts that don't."""
+    chance, examples = random.Random(0), {}
+    for sheet in written_sheets(data):
+        examples |= {entry.questions[0]: False for entry in sheet.entries.values()}
+    for place, lang in enumerate(("ja", "en")):
+        rows = read(data, f"massive/{lang}.dev") + read(data, f"ms-personality-chat/{lang}.dev")
+        examples |= {Text(row["text"], lang): False for row in chance.sample(rows, 300)}
+        examples |= {Text(row[place], lang): False for row in _table("remarks")}
+        examples |= {Text(row[place], lang): True for row in _table("elliptical")}
+    rows = chance.sample(read(data, "clinc150/en.dev"), 300)
+    return examples | {Text(row["text"], "en"): False for row in rows}

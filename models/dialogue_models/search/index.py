@@ -15,13 +15,14 @@ _MATCHES = ("nearest", "whitened", "gist", "grams", "bm25", "constant")
 FEATURES = (
     *_MATCHES,
     *(f"{name} × support" for name in _MATCHES),
-    *("vote", "has answer", "rarity", "unseen", "documents"),
+    *("vote", "has answer", "rarity", "unseen", "documents", "elliptical", "underspecified"),
 )
 """The README beside this file describes them."""
-SHORTLIST = 24
-_NEIGHBOURS = 128
+_SHORTLIST = 24
+_MOST_NEIGHBOURS = 192
 _RIDGE = 0.4
 _MOST_WORDS = 100
+_ANSWER_SHARE = 0.7
 
 
 class Document(NamedTuple):
@@ -44,12 +45,16 @@ class Scan(NamedTuple):
     """For each document."""
     rarity: float
     unseen: float
+    elliptical: float
 
 
 class Index:
     """Safe to share between threads."""
 
-    def __init__(self, documents: Sequence[Document], analyses: Mapping[Text, Analysis]) -> None:
+    def __init__(
+        self, documents: Sequence[Document], analyses: Mapping[Text, Analysis], ellipsis: Array
+    ) -> None:
+        """`ellipsis` is a logistic regression, bias last, that knows "how much is it?"."""
         questions = [analyses[text] for one in documents for text in one.questions]
         self._sizes = np.array([len(one.questions) for one in documents])
         self._starts = np.append(0, self._sizes.cumsum())
@@ -58,14 +63,15 @@ class Index:
         self.languages = [{text.lang for text in one.questions} for one in documents]
 
         self._vectors = np.array([question.vector for question in questions], np.float32)
-        self._centres = _unit(np.add.reduceat(self._vectors, self._starts[:-1]))
-        answers = np.zeros_like(self._centres)
+        asked = _unit(np.add.reduceat(self._vectors, self._starts[:-1]))
+        answers = np.zeros_like(asked)
         for total, document in zip(answers, documents, strict=True):
             for text in document.answers:
                 total += analyses[text].vector
-        self._gists = _unit(self._centres + _unit(answers))
+        self._gists = _unit(asked + _ANSWER_SHARE * _unit(answers))
+        self._ellipsis = ellipsis.astype(np.float32)
+        self._elliptical = np.maximum.reduceat(self._how_elliptical(self._vectors), self._starts[:-1])
         self._whitening = _whitening(self._vectors)
-        self._centres = _unit(self._centres @ self._whitening)
 
         self._words = Postings(
             " ".join(analyses[text].terms for text in (*one.questions, *one.answers)).split()
@@ -81,7 +87,7 @@ class Index:
         words = query.terms.split()[:_MOST_WORDS]
         terms, grams = self._words.find(words), self._grams.find(_grams(words))
         weights = self._words.idf[terms]
-        shares = weights / weights.sum()
+        shares = weights**1.5 / (weights**1.5).sum()  # Politeness adds many common words.
         vector = query.vector.astype(np.float32)
         return Scan(
             vector,
@@ -91,21 +97,27 @@ class Index:
             bm25=self._words.sum(terms, shares),
             rarity=np.log1p(weights.sum() / self._words.idf[-1]),
             unseen=shares[self._words.frequencies[terms] == 0].sum(),
+            elliptical=float(self._how_elliptical(vector)),
         )
+
+    def _how_elliptical(self, vectors: Floats) -> Floats:
+        odds: Floats = np.exp(vectors @ self._ellipsis[:-1] + self._ellipsis[-1])
+        return odds / (1 + odds)
 
     def shortlist(self, scan: Scan) -> Numbers:
         """The documents that are worth a closer look, in the index's order."""
         nearest = np.maximum.reduceat(scan.cosines + scan.grams / 2, self._starts[:-1])
-        return _greatest(nearest + scan.gists + scan.bm25, SHORTLIST)
+        return _greatest(nearest + scan.gists + scan.bm25, _SHORTLIST)
 
     def features(self, scan: Scan, documents: Numbers) -> Floats:
         """Shaped (documents, FEATURES)."""
         questions, sizes = spans(self._starts, documents)
         firsts, ones = sizes.cumsum() - sizes, np.ones(len(documents))
+        whitened = _unit(np.vstack([scan.vector, self._gists[documents]]) @ self._whitening)
         matches = np.array(
             [
                 np.maximum.reduceat(scan.cosines[questions], firsts),
-                self._centres[documents] @ _unit(scan.vector @ self._whitening),
+                whitened[1:] @ whitened[0],
                 scan.gists[documents],
                 np.maximum.reduceat(scan.grams[questions], firsts),
                 scan.bm25[documents],
@@ -116,7 +128,8 @@ class Index:
         others = [
             self._votes(scan)[documents] * support,
             self._has_answer[documents],
-            *np.outer([scan.rarity, scan.unseen, np.log(len(self._sizes))], ones),
+            *np.outer([scan.rarity, scan.unseen, np.log(len(self._sizes)), scan.elliptical], ones),
+            np.maximum(scan.elliptical - self._elliptical[documents], 0),
         ]
         return np.vstack([matches, matches * support, others], dtype=np.float32).T
 
@@ -125,7 +138,7 @@ class Index:
         if self._question_grams is None:
             return np.zeros(len(self._sizes))
         likeness = scan.cosines * scan.cosines * scan.cosines + scan.grams
-        near = _greatest(likeness, _NEIGHBOURS)
+        near = _greatest(likeness, min(32 + 4 * self._sizes.max(), _MOST_NEIGHBOURS))
         starts, all_grams, values = self._question_grams
         places, sizes = spans(starts, near)
         grams, columns = np.unique(all_grams[places], return_inverse=True)

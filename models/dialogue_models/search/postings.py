@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dialogue_models.understander.arrays import Floats
 
 Numbers = NDArray[np.intp]
-_SATURATION, _LENGTH_SHARE = 1.2, 0.75
+_SATURATION, _LENGTH_SHARE = 0.9, 0.4
 """BM25's k1 and b."""
 
 

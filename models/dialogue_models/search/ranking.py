@@ -4,7 +4,7 @@ It is a multinomial logit over the shortlist, in which "none" scores zero.
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -18,10 +18,9 @@ from dialogue_models.understander.arrays import Array, Floats
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 ENCODER_LANGUAGES = ("ja", "en")
-FOLLOW_UP_FEATURES = (
-    *("whitened", "gist", "bm25", "constant", "rarity", "unseen", "documents"),
-    *("topic's whitened", "topic's bm25", "is the topic"),
-)
+_OWN = ("whitened", "gist", "bm25", "constant", "rarity", "unseen", "documents", "elliptical")
+_TOPICS = ("whitened", "gist", "bm25")
+FOLLOW_UP_FEATURES = (*_OWN, *(f"topic's {name}" for name in _TOPICS), "is the topic", "as if new")
 
 
 class Weights(NamedTuple):
@@ -30,6 +29,7 @@ class Weights(NamedTuple):
     words_only: Array
     """For a language that the encoder doesn't know."""
     follow_up: Array
+    ellipsis: Array
     answer: float
     """The least probability at which a document is the answer."""
     offer: float
@@ -48,6 +48,7 @@ def shipped_weights() -> Weights:
         if isinstance(value, dict):
             names = FOLLOW_UP_FEATURES if name == "follow_up" else FEATURES
             fitted[name] = np.array([value[feature] for feature in names])
+    fitted["ellipsis"] = np.array(fitted["ellipsis"])
     return Weights(**fitted)
 
 
@@ -59,17 +60,18 @@ class Ranker:
         """Best first. `languages` are those that the query may be in."""
         scan = self.index.scan(query)
         documents = self.index.shortlist(scan)
-        return _hits(documents, self.scores(scan, documents, languages))
+        features = self.index.features(scan, documents)
+        return _hits(documents, self._scores(scan, documents, features, languages))
 
     def rank_after(
         self, query: Analysis, languages: Collection[str], topic: int, question: Analysis
     ) -> list[Hit]:
         """The same for a query that may be a new question or may follow up the document `topic`."""
-        documents, fresh, features = self.follow_ups(query, languages, topic, question)
-        return _hits(documents, np.logaddexp(fresh, features @ self.weights.follow_up))
+        documents, fixed, features = self.follow_ups(query, languages, topic, question)
+        return _hits(documents, np.logaddexp(*(fixed + features @ self.weights.follow_up)))
 
-    def scores(self, scan: Scan, documents: Numbers, languages: Collection[str]) -> Array:
-        features, weights = self.index.features(scan, documents), self.weights
+    def _scores(self, scan: Scan, documents: Numbers, features: Floats, languages: Collection[str]) -> Array:
+        weights = self.weights
         if not scan.vector.any():
             return features @ weights.words_only
         foreign = [self.index.languages[number].isdisjoint(languages) for number in documents]
@@ -79,16 +81,24 @@ class Ranker:
 
     def follow_ups(
         self, query: Analysis, languages: Collection[str], topic: int, question: Analysis
-    ) -> tuple[Numbers, Array, Floats]:
-        """Documents, their scores for the query alone, and their FOLLOW_UP_FEATURES."""
+    ) -> tuple[Numbers, Array, Array]:
+        """Documents, and two rows for each: as a follow-up's answer, and as a new question's.
+
+        The rows' fixed scores are shaped (2, documents), and their features (2, documents, ...).
+        """
         scan, earlier = self.index.scan(query), self.index.scan(question)
         documents = np.union1d(self.index.shortlist(scan), self.index.shortlist(earlier))
-        columns = {"is the topic": documents == topic}
-        for prefix, one in ("", scan), ("topic's ", earlier):
-            for name, column in zip(FEATURES, self.index.features(one, documents).T, strict=True):
-                columns[prefix + name] = column
-        features = np.stack([columns[name] for name in FOLLOW_UP_FEATURES], 1)
-        return documents, self.scores(scan, documents, languages), features
+        own, others = self.index.features(scan, documents), documents != topic
+        related = self.index.features(earlier, documents) * others[:, None]
+        features = np.zeros((2, len(documents), len(FOLLOW_UP_FEATURES)))
+        features[0, :, :-1] = np.column_stack([_columns(own, _OWN), _columns(related, _TOPICS), ~others])
+        features[1, :, -1] = own[:, FEATURES.index("underspecified")]
+        fresh = self._scores(scan, documents, own, languages)
+        return documents, np.stack([0 * fresh, fresh]), features
+
+
+def _columns(features: Floats, names: Sequence[str]) -> Floats:
+    return features[:, [FEATURES.index(name) for name in names]]
 
 
 def _hits(documents: Numbers, scores: Array) -> list[Hit]:

@@ -11,7 +11,7 @@ from dialogue_models.encoder.model import load_encoder, pool
 from dialogue_models.understander.rows import Words
 
 QUESTION_PIECES = 64
-ANSWER_PIECES = 24
+ANSWER_PIECES = 32
 """An answer's opening says what it is about, and the encoder's time grows with what it reads."""
 
 Tokenize = Callable[[str, str], Words]

@@ -35,7 +35,7 @@ class Faq:
         self.task, self.targets = task, targets
         weights = shipped_weights()
         self._threshold = weights.answer if threshold is None else threshold
-        self._ranker = Ranker(Index([one.document for one in targets], analyses), weights)
+        self._ranker = Ranker(Index([one.document for one in targets], analyses, weights.ellipsis), weights)
         self._main_questions = [analyses[one.document.questions[0]] for one in targets]
         self.intents = {one.label for one in targets if one.label and not one.is_entry}
         # The same text, or else the same words, as a question of the sheet.

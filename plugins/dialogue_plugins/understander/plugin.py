@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from dialogue_plugins.understander.index_file import IndexFile
     from dialogue_plugins.understander.training_job import TrainingJob
 
-_QUICK_TOKENS = 64
+_QUICK_TOKENS = 24
 _UNLIKELY = 0.001
 """Less likely labels aren't ranked: each would be checked, sent and stored with every turn."""
 _FOLLOW_UP_TOKENS = 14

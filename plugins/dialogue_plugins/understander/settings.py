@@ -41,7 +41,7 @@ class UnderstanderSettings(Settings):
     sharing: str | None = None
     """A row of the paper's table, `a` to `g`, or a plugin's strategy."""
     pretrained: str | None = None
-    """An encoder to fine-tune as a shared W2H block: its name on the hub, or its folder."""
+    """An encoder to use in place of the package's, for every language: a hub name or a folder."""
     seed: int | None = Field(default=None, ge=0, lt=2**32)
     """The same seed, data and machine give the same model."""
     embedding: int | None = Field(default=None, gt=0)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from dialogue import UserError, Workbench, require_extra
 from dialogue_models.data.dataset import Example
-from dialogue_models.understander.lexicon import shipped_lexicon
+from dialogue_models.understander.lexicon import Meaning, shipped_lexicon
 from dialogue_models.understander.noise import noise_texts
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.rows import Corpus, Row
@@ -29,6 +29,7 @@ class TrainingJob:
         self.settings, self.context, self.warnings = data.settings, data.context, data.warnings
         self.recipe = self.settings.recipe()
         self.strategies = {**STRATEGIES, **bench.strategies}
+        self._views: dict[tuple[str, ...], Meaning] = {}
         self._examples = data.for_network
         # The network knows nothing of the entries that only the search has.
         unknown = data.entries - {row.labels.get(data.task) for row in self._examples}
@@ -85,4 +86,4 @@ class TrainingJob:
         def progress(done: int, total: int, note: str) -> None:
             self.bench.progress(name, done, total, note)
 
-        return train(corpus, recipe, strategy, Job(folder, digest, progress))
+        return train(corpus, recipe, strategy, Job(folder, digest, progress, self._views))
