@@ -40,7 +40,10 @@ async def ask(say: Say, sheet: list[dict[str, Any]], queries: list[dict[str, Any
         times.append(1000 * (time.perf_counter() - began))
     results, unanswerable = [], []
     for query, reply in zip(queries, replies, strict=True):
-        right, understanding = {answers[one] for one in query["answered_by"]}, reply["understanding"]
+        right, understanding = (
+            {answers[one] for one in query["answered_by"]},
+            reply["understanding"],
+        )
         outcome = "declined" if reply["source"] == "fallback" else reply["outcome"]
         if not right:
             unanswerable.append(outcome)

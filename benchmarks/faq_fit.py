@@ -24,7 +24,7 @@ _PENALTY = 0.05
 _STEPS = 10
 _ELLIPSIS = ("elliptical", "underspecified")
 _MATCHES = ("nearest", "whitened", "gist", "grams", "bm25")
-_WRONG_ANSWERS = 0.075
+_WRONG_ANSWERS = 1 / 12
 """The share of the written queries that may get a wrong answer."""
 _DECLINED_STRAYS = 0.85
 
@@ -41,7 +41,9 @@ class Case(NamedTuple):
     """What is added to the scores, and isn't being fitted."""
 
 
-def query_cases(sheet: Sheet, analyses: Analyses, ellipsis: np.ndarray) -> Iterator[tuple[str, Case]]:
+def query_cases(
+    sheet: Sheet, analyses: Analyses, ellipsis: np.ndarray
+) -> Iterator[tuple[str, Case]]:
     """Each with the name of the weights that score it. With no topic, a follow-up has no answer."""
     index, keys = Index(list(sheet.entries.values()), analyses, ellipsis), list(sheet.entries)
     for number, (text, right, topic) in enumerate(sheet.queries):
@@ -115,7 +117,9 @@ def fit_monotonic(cases: Sequence[Case]) -> np.ndarray:
         used[worst] = 0
 
 
-def thresholds(sheets: Sequence[Sheet], analyses: Analyses, ellipsis: np.ndarray, weights: np.ndarray) -> list[float]:
+def thresholds(
+    sheets: Sequence[Sheet], analyses: Analyses, ellipsis: np.ndarray, weights: np.ndarray
+) -> list[float]:
     """The lowest for answering and for offering that meet the two limits above."""
     wrong, strays = [], []
     for sheet in sheets:
@@ -150,7 +154,9 @@ def fit_all(sheets: Sequence[Sheet], examples: Mapping[Text, bool], analyses: An
     written = [one for one in sheets if all(entry.answers for entry in one.entries.values())]
     whole = [one for one in written if "cut" not in one.name]
     answer, offer = thresholds(whole, analyses, ellipsis, fitted["same_language"])
-    weights = Weights(**fitted, follow_up=np.zeros(0), ellipsis=ellipsis, answer=answer, offer=offer)
+    weights = Weights(
+        **fitted, follow_up=np.zeros(0), ellipsis=ellipsis, answer=answer, offer=offer
+    )
     follow_ups = [case for one in written for case in follow_up_cases(one, analyses, weights)]
     return weights._replace(follow_up=fit(follow_ups))
 

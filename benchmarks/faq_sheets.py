@@ -10,11 +10,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from dialogue_models.encoder import rebuild
 from dialogue_models.search.index import Document
 from dialogue_models.search.texts import ANSWER_PIECES, Text
 from dialogue_models.understander.noise import noise_texts
 
 WRITTEN = Path(__file__).with_name("faq_queries")
+_ENCODER_QUERIES = Path(rebuild.__file__).with_name("queries")
 _CORPUS_QUERIES = 400
 
 
@@ -39,8 +41,8 @@ def read(data: Path, name: str) -> list[dict]:
         return [json.loads(line) for line in file]
 
 
-def _table(name: str) -> list[list[str]]:
-    return [line.split("\t") for line in (WRITTEN / f"{name}.tsv").read_text("utf-8").splitlines()]
+def _table(name: str, folder: Path = WRITTEN) -> list[list[str]]:
+    return [line.split("\t") for line in (folder / f"{name}.tsv").read_text("utf-8").splitlines()]
 
 
 def _document(question: str, answer: str, lang: str) -> Document:
@@ -152,5 +154,11 @@ def ellipsis_examples(data: Path) -> dict[Text, bool]:
         examples |= {Text(row["text"], lang): False for row in chance.sample(rows, 300)}
         examples |= {Text(row[place], lang): False for row in _table("remarks")}
         examples |= {Text(row[place], lang): True for row in _table("elliptical")}
+    for name in "helpdesk", "city":  # Terse, but with a subject.
+        for row in _table(name, _ENCODER_QUERIES):
+            examples |= {
+                Text(row[1 + (name == "city")], "ja"): False,
+                Text(row[3 + (name == "city")], "en"): False,
+            }
     rows = chance.sample(read(data, "clinc150/en.dev"), 300)
     return examples | {Text(row["text"], "en"): False for row in rows}

@@ -70,7 +70,9 @@ class Index:
                 total += analyses[text].vector
         self._gists = _unit(asked + _ANSWER_SHARE * _unit(answers))
         self._ellipsis = ellipsis.astype(np.float32)
-        self._elliptical = np.maximum.reduceat(self._how_elliptical(self._vectors), self._starts[:-1])
+        self._elliptical = np.maximum.reduceat(
+            self._how_elliptical(self._vectors), self._starts[:-1]
+        )
         self._whitening = _whitening(self._vectors)
 
         self._words = Postings(
@@ -129,7 +131,7 @@ class Index:
             self._votes(scan)[documents] * support,
             self._has_answer[documents],
             *np.outer([scan.rarity, scan.unseen, np.log(len(self._sizes)), scan.elliptical], ones),
-            np.maximum(scan.elliptical - self._elliptical[documents], 0),
+            np.maximum(scan.elliptical - self._elliptical[documents], 0) ** 2,
         ]
         return np.vstack([matches, matches * support, others], dtype=np.float32).T
 

@@ -70,7 +70,9 @@ class Ranker:
         documents, fixed, features = self.follow_ups(query, languages, topic, question)
         return _hits(documents, np.logaddexp(*(fixed + features @ self.weights.follow_up)))
 
-    def _scores(self, scan: Scan, documents: Numbers, features: Floats, languages: Collection[str]) -> Array:
+    def _scores(
+        self, scan: Scan, documents: Numbers, features: Floats, languages: Collection[str]
+    ) -> Array:
         weights = self.weights
         if not scan.vector.any():
             return features @ weights.words_only
@@ -91,7 +93,9 @@ class Ranker:
         own, others = self.index.features(scan, documents), documents != topic
         related = self.index.features(earlier, documents) * others[:, None]
         features = np.zeros((2, len(documents), len(FOLLOW_UP_FEATURES)))
-        features[0, :, :-1] = np.column_stack([_columns(own, _OWN), _columns(related, _TOPICS), ~others])
+        features[0, :, :-1] = np.column_stack(
+            [_columns(own, _OWN), _columns(related, _TOPICS), ~others]
+        )
         features[1, :, -1] = own[:, FEATURES.index("underspecified")]
         fresh = self._scores(scan, documents, own, languages)
         return documents, np.stack([0 * fresh, fresh]), features

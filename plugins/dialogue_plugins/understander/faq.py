@@ -35,7 +35,9 @@ class Faq:
         self.task, self.targets = task, targets
         weights = shipped_weights()
         self._threshold = weights.answer if threshold is None else threshold
-        self._ranker = Ranker(Index([one.document for one in targets], analyses, weights.ellipsis), weights)
+        self._ranker = Ranker(
+            Index([one.document for one in targets], analyses, weights.ellipsis), weights
+        )
         self._main_questions = [analyses[one.document.questions[0]] for one in targets]
         self.intents = {one.label for one in targets if one.label and not one.is_entry}
         # The same text, or else the same words, as a question of the sheet.
@@ -74,8 +76,14 @@ class Faq:
         """`topic` is the number of the target that the text may follow up."""
         terms = terms_of(words)
         same = self._by_text.get(text.strip()) or (terms and self._by_terms.get((lang, terms)))
-        if same:
-            return [Hit(number, 1 / len(same)) for number in sorted(same)]
+        exact = [Hit(number, 1 / len(same)) for number in sorted(same)] if same else []
+        if any(self.targets[number].label for number, _ in exact):
+            return exact
+        hits = self._rank(text, lang, terms, topic)
+        # A sentence that is turned away still gets the nearest entry as its label.
+        return exact + [Hit(number, 0) for number, _ in hits] if exact else hits
+
+    def _rank(self, text: str, lang: str, terms: str, topic: int | None) -> list[Hit]:
         if not terms.strip():
             return []
         if lang not in ENCODER_LANGUAGES:
