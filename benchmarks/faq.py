@@ -65,7 +65,7 @@ async def ask(say: Say, sheet: list[dict[str, Any]], queries: list[dict[str, Any
 async def edit(say: Say, path: Path, rows: list[tuple[str, str]]) -> None:
     question, began = rows[0][0], time.perf_counter()
     write_sheet(path, [(question, "This answer is new."), *rows[1:]])
-    while (await say("editor", question))["text"] != "This answer is new.":
+    while (await say("editor", question))["text"] != "This answer is new.":  # noqa: ASYNC110
         await asyncio.sleep(0.05)
     print(f"  a changed row is live in {time.perf_counter() - began:.1f} s")
 

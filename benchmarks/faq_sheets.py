@@ -155,10 +155,7 @@ def ellipsis_examples(data: Path) -> dict[Text, bool]:
         examples |= {Text(row[place], lang): False for row in _table("remarks")}
         examples |= {Text(row[place], lang): True for row in _table("elliptical")}
     for name in "helpdesk", "city":  # Terse, but with a subject.
-        for row in _table(name, _ENCODER_QUERIES):
-            examples |= {
-                Text(row[1 + (name == "city")], "ja"): False,
-                Text(row[3 + (name == "city")], "en"): False,
-            }
+        texts = [text for row in _table(name, _ENCODER_QUERIES) for text in row[1:4]]
+        examples |= {Text(text, "en" if text.isascii() else "ja"): False for text in texts}
     rows = chance.sample(read(data, "clinc150/en.dev"), 300)
     return examples | {Text(row["text"], "en"): False for row in rows}
