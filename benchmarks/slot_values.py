@@ -1,10 +1,10 @@
 """Score the value parsers on other parsers' test cases.
 
-    python benchmarks/slot_values.py FOLDER [--half study|report] [--errors]
+    python benchmarks/slot_values.py FOLDER [--split study|report] [--errors]
 
 FOLDER holds `*.jsonl.gz` files whose rows have `lang`, `type`, `text`, `now`, the accepted values
-in `right` and a peer's other readings in `also`. A hash of the text splits them in two, so that one
-half can be studied and the other reported. A case is read as a rule reads it: the first option of
+in `right` and a peer's other readings in `also`. A hash of the text sets a quarter aside to be
+reported, so that the rest can be studied. A case is read as a rule reads it: the first option of
 the one value of its type, and nothing if there are several. "Other" is a first option that is a
 peer's other reading, or whose second option is right, in which case a form asks which was meant.
 """
@@ -48,14 +48,14 @@ def outcome(case: dict[str, Any], options: tuple[object, ...]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--half", choices=["study", "report"], default="report")
+    parser.add_argument("--split", choices=["study", "report"], default="report")
     parser.add_argument("--errors", action="store_true", help="list the cases that aren't right")
     arguments = parser.parse_args()
     cases = [
         case
         for path in sorted(arguments.folder.glob("*.jsonl.gz"))
         for case in map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
-        if zlib.crc32(case["text"].encode()) % 2 == (arguments.half == "report")
+        if (zlib.crc32(case["text"].encode()) % 4 == 3) == (arguments.split == "report")
     ]
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for case in cases:
@@ -64,7 +64,7 @@ def main() -> None:
         if case["type"] in CALENDAR:
             counts[case["lang"], "/".join(CALENDAR)][result] += 1
         if arguments.errors and result != "right":
-            print(result, case["type"], case["text"][:80], options, case["right"], sep="\t")
+            print(result, *(case[key] for key in ("type", "now", "text", "right")), options)
     outcomes = "right", "none", "other", "wrong"
     print(f"{'':22}cases", *(f"{name:>6}" for name in outcomes))
     for (lang, kind), count in sorted(counts.items()):

@@ -89,7 +89,7 @@ def _part_of_a_date(context: Context) -> str | None:
     text, term, amount = context.text, context.term, context.term.parts["amount"]
     before, after = context.before(",? (?:of |in )?|の?"), context.after(" (?:of )?")
     if "month" in context.said and before:
-        if 1900 <= amount < 2100 or (12 < amount < 100 and "day" in before.parts):
+        if 1900 <= amount < 2100 or (10 <= amount < 100 and "day" in before.parts):
             return "year" if amount > 100 else "unread"  # May 3 16 may be a year or an hour.
         if before.parts.keys() == {"month"}:
             return "date"  # 10月1.

@@ -6,7 +6,7 @@ from dialogue_plugins.entities.patterns import regex
 from dialogue_plugins.entities.terms import Term
 
 ABOUT = "at|@|around|about|round|approximately|roughly|exactly|say|like"
-GLUE = rf"(?:[ ,、の(@]|'s|\b(?:of|on|in|the|{ABOUT})\b){{0,10}}"
+GLUE = rf"(?:[ ,、・の(@]|'s|\b(?:of|on|in|the|{ABOUT})\b){{0,10}}"
 """What may stand between two terms of one expression."""
 LINK = r",? (?:or|and) | ?[-~〜–] ?| (?:to|till?|until|through) |から|か|または|と|、"
 """What stands between the ends of a range, or between alternatives."""

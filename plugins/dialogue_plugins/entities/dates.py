@@ -18,6 +18,7 @@ WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 YOUBI = "月火水木金土日"
 LAST = -1
 """As a `day` or an `nth`, the last of its month."""
+_RECENT_DAYS = 14
 
 Parts = Mapping[str, int]
 
@@ -27,6 +28,7 @@ class Which(IntEnum):
     COMING = auto()
     NEXT = auto()
     AFTER_NEXT = auto()
+    PAST = auto()
     LAST = auto()
 
 
@@ -75,21 +77,23 @@ def _by_month(parts: Parts, today: date) -> list[date]:
     if "months" in parts:
         months = [this_month + parts["months"]]
     elif "month" not in parts:
-        months = [this_month + ahead for ahead in range(4)]
+        months = [this_month + ahead for ahead in range(-1, 4)]
     elif "year" in parts or "years" in parts:
         year = parts.get("year", today.year + parts.get("years", 0))
         months = [year * 12 + parts["month"] - 1]
     else:  # As far as the next February 29.
-        months = [(today.year + ahead) * 12 + parts["month"] - 1 for ahead in range(5)]
-    for index in months:
-        year, month = divmod(index, 12)
-        day = _in_month(year, month + 1, parts)
-        if day and (len(months) == 1 or day >= today):
-            return [day]
-    return []
+        months = [(today.year + ahead) * 12 + parts["month"] - 1 for ahead in range(-1, 5)]
+    days = [day for index in months if (day := _in_month(*divmod(index, 12), parts))]
+    ahead = [day for day in days if day >= today or len(months) == 1][:1]
+    if ahead and "nth" not in parts and ahead[0].weekday() != parts.get("weekday"):
+        # Only its weekday can show that a day is just past: Thursday the 21st, said on the 27th.
+        past = [day for day in days if 0 < (today - day).days <= _RECENT_DAYS]
+        return [day for day in past if day.weekday() == parts.get("weekday")] or ahead
+    return ahead
 
 
-def _in_month(year: int, month: int, parts: Parts) -> date | None:
+def _in_month(year: int, months_before: int, parts: Parts) -> date | None:
+    month = months_before + 1
     first_weekday, length = monthrange(year, month)
     numbers = range(1, length + 1)
     if "nth" in parts:
@@ -106,7 +110,9 @@ def _by_weekday(parts: Parts, today: date) -> list[date]:
     match parts.get("which"):
         case _ if "weeks" in parts:
             away = [offset + 7 * parts["weeks"]]
-        case Which.LAST:
+        case Which.LAST if offset < 0:  # As with "next", below.
+            away = [offset - 7, offset]
+        case Which.LAST | Which.PAST:
             away = [coming - 7]
         case Which.NEXT if offset > 0:  # Speakers disagree on whether it skips this week's.
             away = [coming + 7, coming]

@@ -9,7 +9,7 @@ _STEPS = {"this|current|this coming": 0, "next|coming": 1, "last|previous": -1}
 WORDS: dict[str, dict[str, int]] = {
     "days": {
         "today|todays": 0,
-        "tomorrow|tomorrows|tommorow|tomorow|tommorrow|tmr|tmrw": 1,
+        "tomorrow|tomorrows|tommorow|tomorow|tommorrow|tmr|tmw|tmrw": 1,
         "day after tomorrow|day after next": 2,
         "yesterday|yesterdays": -1,
         "day before yesterday": -2,
@@ -27,11 +27,12 @@ WORDS: dict[str, dict[str, int]] = {
         "this": Which.THIS,
         "coming|this coming|upcoming|this upcoming": Which.COMING,
         "next|this next": Which.NEXT,
-        "last|past|this past|previous": Which.LAST,
+        "past|this past": Which.PAST,
+        "last|previous": Which.LAST,
     },
     "hour": {"noon|noontime|midday|mid day|mid-day": 12, "midnight|mid-night": 0},
     "period": {
-        "morning|mornings|breakfast": Period.MORNING,
+        "morning|mornings|morn|breakfast": Period.MORNING,
         "lunch|lunchtime|lunch time": Period.MIDDAY,
         "afternoon|afternoons": Period.PM,
         "evening|evenings|eve|dinner|dinnertime|supper": Period.EVENING,
@@ -48,7 +49,7 @@ WORDS: dict[str, dict[str, int]] = {
         "month|months": MONTH,
         "year|years|yr|yrs": 12 * MONTH,
     },
-    "letter": {"s": 1, "m": 60, "h": 3600, "d": DAY},
+    "letter": {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY},
     "sign": {"after|past|from|on": 1, "before|to|til|till|prior to": -1},
 }
 
@@ -70,18 +71,23 @@ _NO_CLOCK = rf"(?!\d|[:.]\d| ?[ap]\.? ?m\b|{_OCLOCK})"
 
 _ORDINAL = rf"(?:<day:\d\d?> ?{_TH}|<day>)"
 _DAY = rf"(?:{_ORDINAL}|<day:\d\d?>{_NO_CLOCK}{THINGS})"
+# "June 20 19 30" may end in a year or in a time.
 _YEAR = (
-    rf"(?:(?: ?, ?| of |[ /-])<year:(?:1[5-9]|20) ?\d\d|(?:19|20) oh? \d>{_NO_CLOCK}{THINGS}"
-    r"|(?:,? '|(?<=[a-z])[/-])<year:\d\d>)?"
+    r"(?:,? (?:19|20) (?:00|15|30|45)<unread=1>"
+    rf"|(?: ?[,.] ?| of |[ /-]|(?<=[a-z]))<year:(?:1[5-9]|20) ?\d\d|(?:19|20) oh? \d>"
+    rf"{_NO_CLOCK}{THINGS}|(?:,? '|/|(?<=[a-z])-)<year:\d\d>"
+    rf"|(?:,| of)? <year:[6-9]\d>{COUNTS_NOTHING})?"
 )
 # "Sun" and "sat" are ordinary words too.
 _WEEKDAY = (
-    rf"(?!(?:sun|sat) (?!(?:the )?\d\d?(?!\d){THINGS}|at \d|next |{_MONTH_NAME}))"
+    rf"(?!(?<!next )(?:sun|sat) (?!(?:the )?\d\d?(?!\d){THINGS}|at \d|next |{_MONTH_NAME}"
+    r"|morning|afternoon|evening|night))"
     r"<weekday>\b(?:\.(?=,? \w))?"
 )
 _DATES_IN_DIGITS = [
     r"<era><year:\d\d?>[./]<month:\d\d?>[./]<day:\d\d?>",
-    r"<year:\d{4}>(?:[/.-]<month:\d\d?>[/.-]|[/. -]<month>[/. -])<day:\d\d?>(?:t(?=\d))?",
+    r"<year:\d{4}>(?:[/.-]<month:\d\d?>[/.-]|(?:[/. -]|, )<month>[/. -])"
+    rf"<day:\d\d?>(?:{_TH}|t(?=\d))?",
     r"<year:(?:19|20)\d\d> <month:0\d|1[0-2]> <day:[0-3]\d>(?! \d)",
     r"(?!24/7(?!/))<month:\d\d?>(?:/| / )<day:\d\d?>"
     r"(?:(?:/|,(?=\d)|, (?=\d{4}))<year:\d{4}|\d\d>)?<swaps=1>",
@@ -96,7 +102,7 @@ _DATES = [
     # March 2027; March the 3rd, 2027; the 3rd of March.
     r"<month>,? <year:(?:19|20)\d\d|20 [23]\d(?! ?\d)>",
     rf"<month>(?: ?[.,/-] ?| )?(?:the )?{_DAY}(?! of (?:{_MONTH_NAME})){_YEAR}",
-    rf"(?:the )?{_DAY}(?: day)?(?: of |[ /.-]|, )?<month>\b\.?"
+    rf"(?:the )?{_DAY}(?: day)?(?: of |[ /.-]|, )?<month>(?![a-z])\.?"
     rf"(?! (?:i|we|be|(?:the )?\d\d?{_TH})\b){_YEAR}",
     # The end (of next month); the 20th day (of May).
     rf"(?:the )?(?:end|last day)(?= (?:of|in) (?:the |this |next |last )*(?:month|{_MONTH_NAME}))"
@@ -109,8 +115,8 @@ _DATES = [
     rf"(?:the )?(?:<which> |following <which={Which.COMING}><following=1>"
     rf"|that <weeks=0><relative=1>)?{_WEEKDAY}",
     rf"<count:\d\d?> <weekday>s? (?:from (?:now|today)<which={Which.COMING}>"
-    rf"|(?:ago|back)<which={Which.LAST}>)",
-    r"(?:the )?(?:week after next<weeks=2>|month after next<months=2>)",
+    rf"|(?:ago|back)<which={Which.PAST}>)",
+    r"(?:the )?(?:week after next<weeks=2>|week before last<weeks=-2>|month after next<months=2>)",
     r"(?:the )?(?:<weeks> week(?:end)?|<months> month|<years> year)(?:'?s)?",
     r"(?<=of |in )the month(?! of| after| before)<months=0><implied=1>",
     r"(?:the )?following (?:week<weeks=1>|month<months=1>)<following=1>",
@@ -133,13 +139,14 @@ _TIMES = [
     # 7:30 pm; at 19h30.
     rf"{_HOUR}(?::| : | ?h ?(?=\d\d ?[ap]m))<minute:\d\d>(?::\d\d)?"
     rf"(?:{_MERIDIEM}|<meridiem>| ?h(?:ou)?rs?|{_ISH}|{_OCLOCK})?",
-    r"(?:(?<=at )|(?<=\d{4} )|(?=(?:1[3-9]|2[0-3])h\d\d\b))<hour:\d\d?>h(?:rs?)?<minute:\d\d>?",
+    r"(?:(?<=at )|(?<=\d{4} )|(?=(?:1\d|2[0-3])h\d\d\b))<hour:\d\d?>h(?:rs?)?<minute:\d\d>?",
     r"<hour:0\d><minute:\d\d> ?h(?:ou)?rs<padded=1>",
     # Seven thirty pm, but not a table for 4 7 pm.
     rf"(?!{_PARTY}){_HOUR}(?:[. ]?<minute:\d\d>|-<minute:1[3-9]|[2-5]\d>|{_OH_FIVE}| <minute:5>"
     rf"| \d<unread=1>)(?:{_OCLOCK})?{_MERIDIEM}",
     # 7 pm; 7 o'clock; 7ish.
     rf"{_HOUR}(?:(?:{_OCLOCK}|{_ISH})?(?: in the)?{_MERIDIEM}|{_OCLOCK}|{_ISH}| sharp)",
+    rf"(?<=at ){_HOUR}(?: (?=p))?<meridiem>",
     # Seven thirty.
     rf"(?=[01]?\d\D|2[0-4]){_HOUR}(?: <minute:[0-5]\d>|-<minute:[1-5]5|[2-5]0>|{_OH_FIVE}"
     rf"|\.<minute:\d\d>(?= ?ish| in the))(?:{_ISH}|(?! \d\d+\b(?! ?[a-z])){COUNTS_NOTHING})",
@@ -159,10 +166,13 @@ _AMOUNT = (
     r"(?: of)?(?: an?)?[ -]?"
     r"|(?:an? )?(?:half<amount=0.5>|quarter<amount=0.25>)(?: of)?(?:[ -]an?)?[ -]"
     r"|(?:a )?couple (?:of )?<amount=2>|(?:(?:a )?few|several|some|many) (?:more )?<unread=1>"
+    r"|(?=(?:hour|minute|day) and a half)<amount=1>"
     r"|(?:an?(?: extra| additional| full| whole)?|another) "
     r"(?!second (?!from|ago|later)\w)<amount=1>)"
 )
-_UNIT = r"(?:<unit>|(?<=\d)(?<!\b[23](?=d))<letter>|(?<=\d )(?=[hm]\b)<letter>)(?![a-z])"
+_UNIT = (
+    r"(?:<unit>|(?<=\d)(?<!\b[23](?=d))(?<!\.\d(?=m))<letter>|(?<=\d )(?=[hm]\b)<letter>)(?![a-z])"
+)
 _AND_A_HALF = (
     r" and (?:an? )?(?:half<extra=0.5>|quarter<extra=0.25>|<extra:0\.\d+>)\b"
     r"(?! (?:of )?(?:an? )?(?:hour|min))"

@@ -15,23 +15,24 @@ WORDS: dict[str, dict[str, int]] = {
         "明々後日|明明後日|しあさって": 3,
         "昨日|きのう|さくじつ": -1,
         "一昨日|おととい|おとつい|いっさくじつ": -2,
+        "一昨昨日|一昨々日|さきおととい": -3,
     },
     "weeks": _STEPS | {"この": 0},
     "months": _STEPS | {"この": 0},
-    "years": {"今|本": 0, "来": 1, "再来": 2, "去|昨": -1, "一昨": -2},
+    "years": {"今|本": 0, "来|明": 1, "再来": 2, "去|昨": -1, "一昨": -2},
     "era": {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867},
     "weekday": {f"{kanji}|{_YOUBI_KANA[number]}": number for number, kanji in enumerate(YOUBI)},
     "which": {
         "この": Which.THIS,
         "次|つぎ|今度|こんど": Which.COMING,
         "次の次": Which.AFTER_NEXT,
-        "この前|この間|前|先日": Which.LAST,
+        "この前|この間|前|先日": Which.PAST,
     },
     "meridiem": {"午前|午前中|ごぜん": Period.AM, "午後|ごご": Period.PM},
     "period": {
-        "朝|早朝|毎朝|朝方|明け方|未明|朝食|あさ": Period.MORNING,
+        "朝|早朝|毎朝|朝方|明け方|夜明け|未明|朝食|あさ": Period.MORNING,
         "昼|お昼|昼間|日中|昼過ぎ|昼食|ランチ|ひる|おひる": Period.MIDDAY,
-        "夕方|夕刻|夕食|ディナー|ゆうがた": Period.EVENING,
+        "夕方|夕刻|夕食|夕飯|ディナー|ゆうがた": Period.EVENING,
         "夜|晩|夜間|夜中|真夜中|深夜|よる|よなか|しんや": Period.NIGHT,
     },
     "unit": {
@@ -52,9 +53,9 @@ _LATER = (
 )
 # 3日 is a day of the month or three days, unless its neighbours leave only the second.
 _DAY = (
-    r"(?<!この|ここ|直近|過去|あと|今後|合計)(?<![丸約泊])<day:\d\d?>日<or_length=1>"
+    r"(?<!この|ここ|直近|過去|あと|今後|合計|間と|週間)(?<![丸約泊])<day:\d\d?>日<or_length=1>"
     rf"(?![間目半経]|(?:ほど|[くぐ]らい)?(?:前(?!後)|(?!先|で[伺到出])(?:{_LATER}))"
-    r"|に?\d+(?:時間|[分秒回度])"
+    r"|[にと]?\d+(?:時間|[分秒回度])"
     r"|以[内上]|おき|ごと|ぶり|連続)"
 )
 _DATES = [
@@ -76,8 +77,8 @@ _DATES = [
     rf"(?:こんや<period={Period.NIGHT}>|けさ<period={Period.MORNING}>)<days=0>",
     # その日; 翌朝; 翌週.
     r"(?:同じ|その|この)日(?![程時本])<days=0><relative=1>",
-    r"(?:その<relative=1>)?(?:翌(?=[朝晩])<period><days=1>|翌々週<weeks=2>|前の?週<weeks=-1>"
-    r"|(?:翌|次の)(?:週<weeks=1>|月<months=1>))<following=1>",
+    r"(?:その<relative=1>)?(?:翌(?=[朝晩])<period><days=1>|翌々週<weeks=2>"
+    r"|前の?(?:週<weeks=-1>|月<months=-1>)|(?:翌|次の)(?:週<weeks=1>|月<months=1>))(?!曜)<following=1>",
     r"(?:[毎隔][週月年]|週末|[上中下初]旬|旧暦|第\d週|\d週目|[年月週](?:[初始末]|明け)|連休)<unread=1>",
 ]
 
@@ -106,7 +107,7 @@ _LENGTHS = [
 # その翌日; (5月3日の)前日.
 _DAY_AWAY = (
     rf"(?:その<relative=1>)?(?:(?:翌々<amount=2>|(?:翌|次の|つぎの|あくる)<amount=1>)<sign=1>"
-    rf"|前の?<amount=1><sign=-1><relative=1>)日(?![程曜])"
+    rf"|(?:前々<amount=2>|前の?<amount=1>)<sign=-1><relative=1>)日(?![程曜])"
     rf"<unit={DAY}><origin={Origin.EITHER}><only_shift=1>"
 )
 

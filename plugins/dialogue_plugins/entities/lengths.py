@@ -9,14 +9,14 @@ _OPENERS = "in ", "after "
 
 
 def join_lengths(text: str, terms: list[Term]) -> list[Term]:
-    """Make one term of each run of lengths, which can be read only if its units fall."""
+    """Make one term of each run of lengths, unless it is unclear, as "5 minutes 2 hours" is."""
     joined: list[Term] = []
     for term in terms:
         if term.kind == "length":
             term.parts = length_of(term.parts)
         last = joined[-1] if joined else None
         if last and last.kind == term.kind == "length" and _continues(text, last, term):
-            if term.parts["unit"] > last.parts["unit"]:
+            if DAY > last.parts["unit"] < term.parts["unit"]:
                 term.parts["unread"] = 1
             for name in "seconds", "whole_months":
                 term.parts[name] += last.parts[name]
@@ -42,6 +42,9 @@ def settle_origin(context: Context) -> None:
         if not _leads_to_a_term(context, word):
             del term.parts["sign"], term.parts["origin"]
             term.end -= len(word) + 1
+    elif context.words.startswith("after ") and term.parts["origin"] == Origin.NOW:
+        if side_of(term.parts) == "time" != context.wanted:  # "Stir after 5 minutes" is no time.
+            del term.parts["sign"], term.parts["origin"]
     elif "origin" in term.parts and not context.words[-1].isascii():
         if context.before("の?|から"):  # 明日の3日後, but not 明日の10分後.
             anchored = side_of(term.parts) in context.said

@@ -2,29 +2,38 @@
 
 from dialogue_plugins.entities.context import LINK, Context
 from dialogue_plugins.entities.english import COUNTS_NOTHING
+from dialogue_plugins.entities.numerals import COUNTERS
 from dialogue_plugins.entities.patterns import follows, precedes
 from dialogue_plugins.entities.terms import Term
 
 _EXCLUDES = r"\b(?:(?:more|less|fewer|longer|shorter) than|every|each) "
+# Whatever could belong to the same numeral: a fraction, a power, a scale or another digit group.
+_NUMERAL_BEFORE = (
+    r"\b(?:half|quarters?|point|power of|root|\d+ths?)(?: of)? |\d[,/⁄割]|(?:\^|\*\*)[ (+-]*"
+)
+_NUMERAL_AFTER = (
+    r"(?: and (?:an? |\d+[ -])?|[ -]+)(?:half|halves|quarters?|\d+ths|\d{3,}th|\d+/\d)\b"
+    r"| (?:point|squared|cubed|grand|\w+illion\w*|(?:m|b|tr)ill?|[mbt][lr]?n|cr)\b"
+    r"| [blt](?![\w'&-]| of| and)|[ -](?:\d+th\W*$|something|odd\b)| to the (?:power|\d+th p)"
+    r"| ?(?:\^|\*\*|⁄|e-?\d)|[数余万億兆京半割乗]|分の|の-?\d+乗"
+)
 _BEFORE = {
     "date": r"\b(?:every|each|other|alternate|next|last|previous|before|after|following|good|black"
-    r"|(?:week|weekend|eve) of|weeks?|fortnight) (?:the )?|年の|[毎隔翌第]",
+    r"|(?:week|weekend|eve) of|weeks?|fortnight) (?:the )?|(?<!新)年の?|[毎隔翌第]|[同正前当]月",
     "time": r"\b(?:before|past|half|quarter (?:to|of)) |\d[.:]",
-    "length": rf"{_EXCLUDES}|\b(?:half|quarter|\d+ths?) (?:of )?|\d[,/]|毎|(?<![^ ])-",
-    "number": rf"{_EXCLUDES}|\b(?:half|quarter|point|\d+ths?) (?:of )?|[数何第^]|\d[,/]|分の",
+    "length": rf"{_EXCLUDES}|{_NUMERAL_BEFORE}|毎|(?<![^ ])-",
+    "number": rf"{_EXCLUDES}|{_NUMERAL_BEFORE}|[数何第]|分の",
 }
 _AFTER = {
     "date": r" (?:week|fortnight|after next|before last)\b"
     r"|の?(?:[前後](?![後半])|以外|以前|ごと|おき)|の(?:週|次|翌)",
     "time": r" (?:utc|gmt|[ecmp][sd]?t|[jibk]st|ces?t|aest|pacific|eastern|central)\b"
     r"| past\b| to\W*$|を\d+分|の?(?:少し|ちょっと)?前(?!後)|以外",
-    "length": r" and (?:a bit|a \w+th|\d+ \w+ths?)\b|[弱強目毎余]|未満|ごと|おき|置き|の\d+$",
-    "number": r"(?: and (?:an? |\d+[ -])?|[ -]+)(?:half|halves|quarters?|\d+ths|\d{3,}th|\d/\d)\b"
-    r"| (?:past|point|squared|cubed|grand|\w+illions?|mil|[mbt]l?n|lacs?|cr)\b"
-    r"|[ -]\d+th\W*$"
-    r"|[数余万億兆京半]|分の|.?(?:未満|[弱強目])",
+    "length": r" and (?:a bit|a \w+th|\d+ \w+ths?)\b|[弱強目毎余]|未満|ごと|おき|置き"
+    rf"|(?:(?<=分)の|(?<=[分間]))[\d.]++(?![{COUNTERS}つ/:]|コ)|(?<=分)の\d{{3}}",
+    "number": rf"{_NUMERAL_AFTER}| past\b|.?(?:未満|[弱強目])",
 }
-_ARITHMETIC = r" (?:over|out of|times|x|point) | ?[x×*/] ?|[点対']"
+_ARITHMETIC = r" (?:over|out of|times|x|point|divided by) | ?[x×*/÷] ?|[点対']|[掛か]ける"
 
 
 def is_modified_before(text: str, side: Term) -> bool:
@@ -42,6 +51,8 @@ def is_modified_after(text: str, side: Term) -> bool:
     definite = definite or "following" in side.parts
     if definite and precedes(r" (?:of|before|after|following)\b(?! \d\d?\b)", text, side.end):
         return True  # The first Monday of term, the Friday before Easter.
+    if "shift" in side.parts and precedes(" since ", text, side.end):
+        return True
     return precedes(_AFTER[side.kind], text, side.end)
 
 
@@ -62,6 +73,8 @@ def is_range(context: Context) -> bool:
             context.expected and context.pointed_at_as and context.expected.start >= number.end
         )
         return not both_bare and not changed
+    if 0 < first < 1 and context.before(" of "):  # Two thirds of twelve.
+        return True
     if both_bare and context.before(" "):  # One twenty two, 1 234 567.
         return term.parts["amount"] > 9 or precedes(COUNTS_NOTHING, text, term.end)
     return bool(context.before(f"(?!と)(?:{LINK}|{_ARITHMETIC})"))

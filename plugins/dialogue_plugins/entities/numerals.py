@@ -26,13 +26,11 @@ _WORDS = {word: value for value, word in enumerate(_SMALL)}
 _WORDS |= {word: 20 + 10 * index for index, word in enumerate(_TENS)}
 _TENS += ["fourty", "ninty"]
 _WORDS |= {"fourty": 40, "ninty": 90}
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "lakh": 10**5, "million": 10**6}
-_SCALES |= {"crore": 10**7, "billion": 10**9, "trillion": 10**12}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES |= by_word({"trillion": 10**12, "lakh|lac": 10**5, "crore|krore|koti": 10**7})
 # "Second" is left as a word: only what surrounds it tells the 22nd from a 20-second timer.
 _ORDINALS = {"first": 1, "third": 3, "fifth": 5, "eighth": 8, "ninth": 9, "twelfth": 12}
-_ORDINALS |= {f"{_SMALL[value]}th": value for value in (4, 6, 7, 10, 11, *range(13, 20))}
-_ORDINALS |= {"twelveth": 12, "twentieth": 20, "thirtieth": 30, "hundredth": 100}
-_ORDINALS |= {"thousandth": 10**3, "millionth": 10**6}
+_ORDINALS |= {f"{word}th".replace("yth", "ieth"): n for word, n in (_WORDS | _SCALES).items()}
 
 DIGIT_WORD = either(_SMALL[1:10])
 BELOW_100 = rf"(?:{either(_TENS)}(?:(?:[ -]?| - ){DIGIT_WORD})?|{either(_SMALL)})\b"
@@ -40,11 +38,12 @@ _SCALE = rf"{either(_SCALES)}s?\b"
 _ENGLISH = (
     rf"\b(?:(?:(?P<tens>{either(_TENS)})[ -])?(?P<ordinal>{either(_ORDINALS)})(?=s?\b)"
     rf"|(?:{BELOW_100}(?: point(?: {DIGIT_WORD}| zero){{1,3}})?"
-    r"|(?:half|(?:a )?quarter)(?: of)?(?: a)?|a"
+    rf"|(?:(?:{BELOW_100}|\d\d?) and (?:a )?)?(?:half|(?:a )?quarter)(?: of)?(?: a)?|a"
     rf"|(?<![.,:/])\d{{1,15}}(?:\.\d{{1,9}})?)(?:[ -]{_SCALE}){{1,3}}"
     rf"(?:(?:,| and)? {BELOW_100}(?:[ -]{_SCALE}){{1,2}}|(?: and)? {BELOW_100}(?= )){{0,8}}?"
     rf"(?:(?: and)? {BELOW_100})?(?!(?:(?:,| and)? {BELOW_100})?[ -]{_SCALE})"
-    rf"|{BELOW_100}|(?<!\d )hundred(?: and {BELOW_100})?\b)"
+    rf"|{BELOW_100}"
+    rf"|(?<!\d )(?<!couple )(?<!several )(?<!few )(?<! of )hundred(?: and {BELOW_100})?\b)"
 )
 # "One" and 一 often count nothing, and 十分 is also "enough".
 _IDIOMS = (
@@ -55,6 +54,7 @@ _IDIOMS = (
     r"|\bone sec(?:ond)?,|\b(?:wait|hold on|hang on|just|give me),? (?:one|a) sec"
     r"|一人(?:っ子|暮らし)"
     r"|もう[一1](?:度|回|つ)|一(?:番|度|部|時[停的中保預期金])|[一1]つ(?:質問|聞)|[一1][日年晩]中"
+    r"|(?<=[^月][のない])一日(?![間後前半]|[にと]?\d)"
     r"|六本木|[四五八十]日[市町]|三日(?:月(?!曜)|坊主)|五月[雨晴病]|十二分に|五分五分"
     r"|(?:[不で]|もう)十分(?![間後前])|十分(?:な|すぎ|過ぎる|に(?!セット|設定|し|変)|[気注理満楽伝承あ])"
 )
@@ -70,15 +70,8 @@ _JAPANESE = (
 )
 
 _KANA_NUMERALS = by_word(
-    {
-        "ぜろ|ゼロ|れい": "〇",
-        "いち|いっ": "一",
-        "に": "二",
-        "さん": "三",
-        "よん|よ": "四",
-        "ご": "五",
-    }
-    | {"ろく|ろっ": "六", "なな|しち": "七", "はち|はっ": "八", "きゅう|く": "九"}
+    {"ぜろ|ゼロ|れい": "〇", "いち|いっ": "一", "に": "二", "さん": "三", "よん|よ": "四"}
+    | {"ご": "五", "ろく|ろっ": "六", "なな|しち": "七", "はち|はっ": "八", "きゅう|く": "九"}
     | {"じゅう|じゅっ|じっ": "十", "ひゃく|びゃく|ぴゃく": "百", "せん|ぜん": "千"}
     | {"まん": "万", "おく": "億", "てん": "点"}
 )
@@ -96,18 +89,7 @@ _KANA_WORDS = by_word(
     | {"ななつ": "七つ", "やっつ": "八つ", "ここのつ": "九つ"}
 )
 _KANA_PIECES = _KANA_NUMERALS | _KANA_COUNTERS | _KANA_WORDS
-_ORDINARY_WORDS = (
-    "よ",
-    "く",
-    "いつか",
-    "まん",
-    "おく",
-    "ぜん",
-    "れい",
-    "まんえん",
-    "れいねん",
-    "てん",
-)
+_ORDINARY_WORD = "よ|く|いつか|まん|おく|ぜん|れい|まんえん|れいねん|てん"
 _KANA_PIECE = either(_KANA_PIECES)
 _UNMISTAKABLE = "(?:ひとり|ふたり|ついたち|ふつか|みっか|はつか|ひとつ|ふたつ|みっつ|よっつ)"
 _KANA = (
@@ -117,10 +99,11 @@ _KANA = (
     rf"|{_UNMISTAKABLE}"
 )
 
+# Only everyday fractions are read. The pieces of any other have no value: see `modifiers.py`.
 _FRACTION = (
     r"(?<![\d./:])(?:(?P<whole>\d{1,3})(?:[ -]and[ -]|と| (?=\d[⁄/])|(?=\d⁄)))?"
-    r"(?:(?P<top>\d{1,15})[⁄/](?P<bottom>\d{1,15})(?![/\d])"
-    r"|(?P<ja_bottom>\d{1,15})分の(?P<ja_top>\d{1,15})(?![\d.時分秒日人名])"
+    r"(?:(?P<top>\d)[⁄/](?P<bottom>[2-9]|10)(?![/\d])"
+    r"|(?<![時分間])(?P<ja_bottom>[2-9]|10)分の(?P<ja_top>\d)(?![\d.時分秒日人名])"
     r"|(?:(?P<count>an?|\d)[ -]+)?(?P<part>half|quarters?|(?:[3-9]|10)ths?)\b(?![ -](?:past|to)\b))"
 )
 
@@ -206,7 +189,7 @@ def _from_point(match: re.Match[str]) -> str:
 def _from_kanji(match: re.Match[str]) -> str | None:
     text, (start, end) = match.string, match.span()
     counted = precedes(f"[{COUNTERS}つ]|[ヶかカケ箇]月|.曜", text, end)
-    in_a_word = follows(f"[{KANJI}]", text, start) or precedes(f"[{KANJI}]", text, end)
+    in_a_word = follows(f"(?![時間月])[{KANJI}]", text, start) or precedes(f"[{KANJI}]", text, end)
     if (in_a_word and not counted and match[0][0] not in "0123456789") or len(match[0]) > 32:
         return None  # 健一, 千葉.
     if follows("[数何]", text, start) or is_idiom(text, start):
@@ -226,38 +209,30 @@ def _from_kana(match: re.Match[str]) -> str | None:
         suffix = ""
     kanji = "".join(_KANA_PIECES[piece] for piece in pieces)
     after_digit = follows(r"\d", text, start)
-    if after_digit != (pieces[0] in _KANA_COUNTERS) or regex("[一二三四五六七八九]{2}").search(
-        kanji
-    ):
-        return None  # いちご isn't 15.
-    alone = not start and precedes(r"(?:です|で|でお願いします|かな)?[ -/。、!?]*$", text, end)
-    if len(pieces) > 1 or after_digit or regex(_UNMISTAKABLE).match(match[0]):
-        return None if match[0] in _ORDINARY_WORDS else kanji + suffix
-    if match[0] in _ORDINARY_WORDS or match[0].endswith("っ"):
+    if after_digit != (pieces[0] in _KANA_COUNTERS) or regex(_ORDINARY_WORD).fullmatch(match[0]):
         return None
+    if regex("[一二三四五六七八九]{2}").search(kanji):  # いちご isn't 15.
+        return None
+    if len(pieces) > 1 or after_digit or regex(_UNMISTAKABLE).match(match[0]):
+        return kanji + suffix
+    alone = not start and precedes(
+        r"(?<!っ)(?:です|で|でお願いします|かな)?[ -/。、!?]*$", text, end
+    )
     return kanji if alone or (match[0] in _KANA_WORDS and follows("月の?", text, start)) else None
 
 
 def _from_fraction(match: re.Match[str]) -> str | None:
-    text, whole = match.string, match["whole"]
-    joined = "and" in match[0]
+    text, whole, count = match.string, match["whole"], match["count"] or ""
     if part := match["part"]:
-        count = match["count"] or ""
         top = int(count) if count.isdigit() else 1
         bottom = {"h": 2, "q": 4}.get(part[0]) or int(part.rstrip("ths"))
         # "A third" and "half" are fractions only after "and": a third timer, half seven.
-        said = joined or (count.isdigit() and (top > 1) == part.endswith("s"))
-        if not said or top >= bottom:
-            return None
+        meant = "and" in match[0] or (count.isdigit() and (top > 1) == part.endswith("s"))
     else:
-        top, bottom = (
-            int(match["top"] or match["ja_top"]),
-            int(match["bottom"] or match["ja_bottom"]),
-        )
-        if match["ja_top"] and follows("時", text, match.start()):
-            return None
-        measures = precedes(r" ?(?:of |an? |h(?:ou)?r|h\b|min|cup|時間)", text, match.end())
-        measures = measures or bool(whole and text.isascii())
-        if "/" in match[0] and not (measures and top < bottom <= 8):  # Otherwise it is a date.
-            return None
-    return f"{int(whole or 0) + top / bottom:.15f}".rstrip("0").rstrip(".") if bottom else None
+        top, bottom = map(int, filter(None, match.group("top", "bottom", "ja_top", "ja_bottom")))
+        measures = r" ?(?:of |an? |h(?:ou)?r|h\b|min|day\b|cup|時間)"  # Otherwise 1/2 is a date.
+        meant = "/" not in match[0] or precedes(measures, text, match.end())
+        meant = meant or bool(whole and text.isascii())
+    if not meant or top >= bottom:
+        return None
+    return f"{int(whole or 0) + top / bottom:.15f}".rstrip("0").rstrip(".")

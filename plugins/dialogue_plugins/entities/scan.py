@@ -188,14 +188,20 @@ class _Resolver:
 
     def _readings(self, parts: Parts) -> list[date]:
         readings = [parts]
+        year_first = False
         if "swaps" in parts:  # 3/4 is March 4 in Japanese, but may be April 3 in English.
-            japanese = regex(f"[{KANA}{KANJI}]").search(self._text)
-            if not japanese or (parts["month"] > 12 and "year" in parts):
-                readings.append({**parts, "month": parts["day"], "day": parts["month"]})
+            japanese = bool(regex(f"[{KANA}{KANJI}]").search(self._text))
+            first, second, year = parts["month"], parts["day"], parts.get("year")
+            if not japanese or (first > 12 and year):
+                readings.append({**parts, "month": second, "day": first})
+            if year_first := japanese and first > 12 and year in range(32):
+                readings.append({**parts, "year": first, "month": second, "day": year})
         days = []
         for reading in readings:
             with suppress(ValueError, OverflowError):
                 days += self._days(reading)
+        if year_first:  # 27/05/03 is likelier to be near than decades away.
+            days.sort(key=lambda day: abs(day - self._now.date()))
         return list(dict.fromkeys(days))
 
     def _days(self, parts: Parts) -> list[date]:

@@ -38,13 +38,15 @@ NUMBERS = {
     10**12: "1兆|一兆円|a trillion|one million million",
     0.75: "three quarters|4分の3|四分の三|¾|.75",
     3.2: "三と五分の一|three and one fifth|三・二",
+    1_500_000: "one and a half million|1.5 million|15 lakh|百五十万",
     0: "zero|零|ゼロ",
 }
 DURATIONS = {
     300: "5分|五分間|５分のタイマー|ごふん|5 minutes|five mins|a 5-minute timer|5m|5min"
     "|in five minutes",
     5400: "1時間半|一時間三十分|1.5時間|90分|an hour and a half|one and a half hours|1h30|1h 30m"
-    "|1 hour and 30 minutes|1 hour, 30 minutes|1½ hours|1 1/2 hours|1時間と30分|an hour thirty",
+    "|1 hour and 30 minutes|1 hour, 30 minutes|1½ hours|1 1/2 hours|1時間と30分|an hour thirty"
+    "|hour and a half",
     1800: "half an hour|a half hour|half hour|1/2 an hour"
     "|30分|半時間|1/2 hour|さんじゅっぷん|0.5 hours",
     900: "a quarter of an hour|quarter of an hour|quarter hour|十五分",
@@ -58,13 +60,14 @@ DURATIONS = {
     172800: "a couple of days|丸2日|2日以内|3泊2日",
     60: "a minute|one minute|一分|いっぷん|one more minute",
     600: "十分|じゅっぷん|10分後に",
-    43200: "半日|half a day",
+    43200: "半日|half a day|1/2 day",
     259200: "3日間|three days",
+    777600: "1週間と2日|2 days 1 week",
     1209600: "2週間|two weeks|a fortnight",
 }
 TIMES = {
     "19:30": "19:30|19時半|明後日の夜7時半|午後七時三十分|7:30 pm|7.30pm|730pm|seven thirty p. m."
-    "|half past seven in the evening|tonight at 7:30|今晩7時半から|１９：３０|午後7:30|夜の7時30"
+    "|half past seven in the evening|tonight at 7:30|今晩7時半から|１９：３０|午後7:30|夜7時三十"
     "|half seven tonight|nineteen thirty|tomorrow evening at seven thirty|at 1930|7-30 pm",
     "18:15": "quarter past six pm|a quarter after 6 in the evening|夕方6時15分|fifteen past six pm",
     "17:45": "quarter to six pm|夕方6時15分前|15 minutes to 6 in the evening|five forty five pm",
@@ -76,6 +79,7 @@ TIMES = {
     "11:50": "ten to noon|ten to twelve",
     "13:00": "PM1時|ごご1じ|昼の1時|1 in the afternoon|lunch at one|13時",
     "19:00": "tonight around 7|7ish this evening|evening 7|7 tonight|よるしちじ|at 19h",
+    "05:00": "夜明けの5時|at 5a",
     "08:00": "8 tomorrow morning|0800 hours",
     "21:05": "nine five pm|five past nine at night",
     "01:00": "25時|tonight at 1am",
@@ -89,7 +93,7 @@ DATES = {
     "2027-01-05": "tomorrow|明日|あした|あすの朝|Tuesday|火曜|tomorrow's|明日の火曜日"
     "|tomorrow, Tuesday",
     "2027-01-06": "明後日の夜7時半|the day after tomorrow|あさって|in two days|2日後|wed",
-    "2027-01-09": "今週末の土曜",
+    "2027-01-09": "今週末の土曜|on sat morning",
     "2027-01-07": "しあさって|three days from now",
     "2027-01-03": "yesterday|昨日|last sunday|先週の日曜日",
     "2027-01-08": "Friday|this Friday|金曜日|今週の金曜|今度の金曜|the 8th|8日|Friday the 8th"
@@ -115,6 +119,8 @@ DATES = {
     "2027-01-29": "the last Friday of this month|今月の最終金曜日|two days before January 31",
     "2027-01-20": "Wednesday 20|20 of this month|1月20|R9.1.20|令和9.1.20|3 Wednesdays from now"
     "|16日たったら|あと16日で|after 16 days|Wednesday from the week after next",
+    "2026-12-31": "Thursday the 31st|31日の木曜|Thursday, December 31|この前の木曜",
+    "1987-04-15": "15 April of 87|April 15, 87|15apr1987|1987, April 15th|apr/15/87",
     "2028-02-29": "February 29",
 }
 
@@ -140,6 +146,7 @@ def test_a_value_is_read_however_it_is_said(kind, table):
         ("good morning, I am coming at 7", "time", ("07:00", "19:00")),
         ("next Friday", "date", ("2027-01-15", "2027-01-08")),
         ("Monday", "date", ("2027-01-04", "2027-01-11")),
+        ("27/05/03に", "date", ("2027-05-03", "2003-05-27")),
         ("3/4", "date", ("2027-03-04", "2027-04-03")),
     ],
 )
@@ -152,14 +159,17 @@ UNUSABLE = {
     "|一番近い|数十人"
     "|3 or 4|3-4|3、4人|二三人|五十嵐|7時|5分|3rd|B12|090-1234-5678|someone|よ|いちご|たくさん"
     "|二三十|one over three|3 million and a half|1 234 567|more than 4|3番目|田中さんに"
-    "|a dozen and a half|二ダース半|5 bln|one twenty-fifth",
+    "|a dozen and a half|二ダース半|5 bln|one twenty-fifth"
+    "|seven billionths|one sixtieth|three quarters of a dozen|4^-2|2の8乗|3割|a few hundred|8 trn"
+    "|thirty-something|七百分の九",
     "duration": "1,5 hours|7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分"
     "|a few minutes|1月3日"
     "|十数分|一日中|十分な時間|これで十分です|2ヶ月|every 5 minutes|1時間弱|wait a second"
-    "|twenty and four hours|1時間余り",
+    "|twenty and four hours|1時間余り|二割五分|百分の七|2時間45|2.4m",
     "time": "35時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時"
     "|03 1234 5678|7時前|before 7 pm|9 pm EST|会議の10分前|an hour after the show|at 2 locations"
-    "|2晩|3時を5分過ぎ|2 tonight|tonight, 4|6 on Friday night",
+    "|2晩|3時を5分過ぎ|2 tonight|tonight, 4|6 on Friday night"
+    "|stir after 5 minutes",
     "date": "Friday week|"
     "2月30日|February 30|next week|来週|this weekend|every Friday|毎週金曜|Friday the 9th"
     "|32日"
@@ -168,7 +178,7 @@ UNUSABLE = {
     "|一日中|1日3回|090-1234-5678|24/7|good Friday|the Friday before Easter|連休明けの月曜"
     "|退院の翌日|3 days after my birthday|the first Monday of term|the day after|その日"
     "|去年の今日|a week tomorrow|I sat 3 hours|May 3 16|Friday 16"
-    "",
+    "|june 20 19 30|March 3rd 11|in 3 years since 2020|素敵な一日でした|同月5日|翌年5月3日",
 }
 
 
@@ -212,6 +222,10 @@ AFTER_AN_EARLIER_VALUE = {
 @pytest.mark.parametrize(("text", "value"), cases(AFTER_AN_EARLIER_VALUE))
 def test_a_relative_value_counts_from_the_earlier_one(text, value):
     assert readings(text, value[0], earlier=datetime(2027, 5, 3, 19)) == [(value[1],)]
+
+
+def test_last_monday_may_be_this_weeks_or_last_weeks():
+    assert readings("last Monday", "date", MONDAY + timedelta(3)) == [("2026-12-28", "2027-01-04")]
 
 
 def test_a_bare_day_after_an_earlier_date_may_be_in_either_month():

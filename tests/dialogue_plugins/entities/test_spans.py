@@ -25,6 +25,7 @@ VALUES = {
         "19:30": "夜の[7時]半|[730] tonight|for dinner, [half seven]|from 7 to [7.30pm]|1930",
         "14:00": "at [14hr]|say [fourteen hundred hours]",
         "09:00": "[now] please",
+        "09:05": "after 5 minutes",
         None: "4 people|in [15]|[ten] past|7 or [8]|it's [7 pm Martian]|[2 hours] ok",
     },
     "date": {
