@@ -74,6 +74,7 @@ class Index:
             self._how_elliptical(self._vectors), self._starts[:-1]
         )
         self._whitening = _whitening(self._vectors)
+        self._whitened = _unit(self._gists @ self._whitening)
 
         self._words = Postings(
             " ".join(analyses[text].terms for text in (*one.questions, *one.answers)).split()
@@ -82,7 +83,7 @@ class Index:
         self._words.saturate()
         self._grams = Postings(_grams(question.terms.split()) for question in questions)
         self._grams.normalise()
-        self._question_grams = self._grams.by_document() if self._sizes.max() > 1 else None
+        self._question_grams = self._grams.by_document()
 
     def scan(self, query: Analysis) -> Scan:
         """The query needs at least one word. With a vector of zeros, only its words count."""
@@ -93,9 +94,9 @@ class Index:
         vector = query.vector.astype(np.float32)
         return Scan(
             vector,
-            cosines=self._vectors @ vector,
+            cosines=np.vecdot(self._vectors, vector),
             grams=self._grams.sum(grams, _unit(self._grams.idf[grams])),
-            gists=self._gists @ vector,
+            gists=np.vecdot(self._gists, vector),
             bm25=self._words.sum(terms, shares),
             rarity=np.log1p(weights.sum() / self._words.idf[-1]),
             unseen=shares[self._words.frequencies[terms] == 0].sum(),
@@ -115,11 +116,10 @@ class Index:
         """Shaped (documents, FEATURES)."""
         questions, sizes = spans(self._starts, documents)
         firsts, ones = sizes.cumsum() - sizes, np.ones(len(documents))
-        whitened = _unit(np.vstack([scan.vector, self._gists[documents]]) @ self._whitening)
         matches = np.array(
             [
                 np.maximum.reduceat(scan.cosines[questions], firsts),
-                whitened[1:] @ whitened[0],
+                self._whitened[documents] @ _unit(scan.vector @ self._whitening),
                 scan.gists[documents],
                 np.maximum.reduceat(scan.grams[questions], firsts),
                 scan.bm25[documents],
@@ -128,7 +128,7 @@ class Index:
         )
         support = 1 - 1 / np.sqrt(sizes)
         others = [
-            self._votes(scan)[documents] * support,
+            self._votes(scan)[documents] * support if support.any() else support,
             self._has_answer[documents],
             *np.outer([scan.rarity, scan.unseen, np.log(len(self._sizes)), scan.elliptical], ones),
             np.maximum(scan.elliptical - self._elliptical[documents], 0) ** 2,
@@ -137,8 +137,6 @@ class Index:
 
     def _votes(self, scan: Scan) -> Array:
         """Kernel ridge regression on the nearest questions, which learns what tells them apart."""
-        if self._question_grams is None:
-            return np.zeros(len(self._sizes))
         likeness = scan.cosines * scan.cosines * scan.cosines + scan.grams
         near = _greatest(likeness, min(32 + 4 * self._sizes.max(), _MOST_NEIGHBOURS))
         starts, all_grams, values = self._question_grams

@@ -34,6 +34,15 @@ def cross_validate(
     pairs = [pair for pair in zip(examples, training.rows(examples), strict=True) if pair[1].words]
     rows = [row for _, row in pairs]
     numbers = folds(rows, count, recipe.seed)
+    if not search and set(numbers) <= {None}:
+        raise UserError(
+            "Cross-validation needs a label with two different texts. Add rows, or set `test`."
+        )
+    # An intent's only text is held out too, though only another language can then teach it.
+    lone: dict[str, int] = {}
+    for place, row in enumerate(rows):
+        if numbers[place] is None and row.labels.get(data.task) not in data.entries:
+            numbers[place] = lone.setdefault(row.text, len(lone) % count)
     outcomes = []
     for fold in sorted({number for number in numbers if number is not None}):
         _, held_out = split(rows, numbers, fold)
@@ -41,10 +50,6 @@ def cross_validate(
         network = _train_without(held_out, training, recipe, job) if data.for_network else None
         kept = [pair[0] for pair, number in zip(pairs, numbers, strict=True) if number != fold]
         outcomes += predict_all(Model(network, search(kept) if search else None), held_out)
-    if not outcomes and not search:
-        raise UserError(
-            "Cross-validation needs a label with two different texts. Add rows, or set `test`."
-        )
     return outcomes
 
 
@@ -59,11 +64,15 @@ def validate(training: TrainingJob, index: IndexFile) -> tuple[list[Outcome], st
         return index.build(data.task, found, training.bench.tokenize)
 
     outcomes = cross_validate(training, training.recipe, search=search)
-    if any(row.labels.get(data.task) in data.entries for row, _ in outcomes):
+    # An entry with no question to spare has to be found by its answer alone.
+    scored = {(row.lang, row.text) for row, _ in outcomes}
+    asked: list[Example] = []
+    rest: list[Example] = []
+    for row in data.dataset.examples:
+        is_lone = row.labels.get(data.task) in data.entries and (row.lang, row.text) not in scored
+        (asked if is_lone else rest).append(row)
+    if not asked:
         return outcomes, method
-    # No entry has a question to spare, so each has to be found by its answer alone.
-    asked = [row for row in data.dataset.examples if row.labels.get(data.task) in data.entries]
-    rest = [row for row in data.dataset.examples if row.labels.get(data.task) not in data.entries]
     searched = predict_all(Model(None, search(rest)), training.rows(asked))
     alone = "searching the answers alone for each question"
     return outcomes + searched, f"{method} and by {alone}" if outcomes else alone

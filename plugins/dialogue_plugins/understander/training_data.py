@@ -69,20 +69,35 @@ class TrainingData:
     def _renamed(
         self, corrections: Sequence[Example], data: Dataset, earlier: Mapping[str, str]
     ) -> list[Example]:
-        """An entry is named after its answer, so corrections follow its question through edits."""
-        labels = {row.labels.get(self.task) for row in data.examples}
-        by_question = {question: label for label, question in self.main_questions.items()}
+        """Corrections with their labels brought up to date.
+
+        An entry is named after its answer, so they follow its question when the answer is edited.
+        A label that they started becomes the entry that has since been given one of their texts.
+        """
+        current = {row.labels.get(self.task) for row in data.examples}
+        current |= {None, *self.settings.out_of_scope}
+        unknown = [fix for fix in corrections if fix.labels.get(self.task) not in current]
+        by_question = {
+            fold(row.text).text: label
+            for row in (data.examples if unknown else ())
+            if (label := row.labels.get(self.task, "")) in self.entries
+        }
+        names: dict[str | None, str | None] = {}
+        for fix in unknown:
+            label = fix.labels[self.task]
+            if label in earlier:
+                self.main_questions[label] = earlier[label]
+                names[label] = by_question.get(fold(earlier[label]).text)
+            elif entry := by_question.get(fold(fix.text).text):
+                names[label] = entry
         kept = []
         for fix in corrections:
-            label = fix.labels.get(self.task, "")
-            if label in labels or label not in earlier:
+            if (old := fix.labels.get(self.task)) not in names:
                 kept.append(fix)
-                continue
-            self.main_questions[label] = earlier[label]
-            if renamed := by_question.get(earlier[label]):
-                kept.append(fix._replace(labels=fix.labels | {self.task: renamed}))
+            elif new := names[old]:
+                kept.append(fix._replace(labels=fix.labels | {self.task: new}))
             else:
-                self.warnings.append(f"{fix.source}: left out, since its entry {label!r} is gone")
+                self.warnings.append(f"{fix.source}: left out, since its entry {old!r} is gone")
         return kept
 
 

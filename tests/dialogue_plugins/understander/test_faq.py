@@ -148,6 +148,13 @@ def test_a_correction_is_a_phrasing_and_follows_its_entry_through_edits(bot, tmp
     assert (tmp_path / "models/understander/search.npz").stat().st_mode & 0o077 == 0
 
 
+def test_a_label_that_corrections_started_becomes_the_entry_that_gets_its_question(bot, tmp_path):
+    correct(tmp_path, "can I bring my dog", "pets")
+    (tmp_path / "faq.tsv").write_text(table(SHEET | {"Can I bring my dog?": "Yes."}), "utf-8")
+    bot.reload()
+    assert bot.say("can I bring my dog").text == "Yes."
+
+
 def test_a_sentence_marked_oos_and_its_like_are_turned_away(bot, tmp_path):
     marked, like = (
         "how do I reset my bank card password",
@@ -222,9 +229,10 @@ def test_evaluate_uses_answers_then_spare_phrasings_then_test_files(tmp_path, cl
         scores = metrics["languages"]["en"]["tasks"]["intent"]
         return metrics["method"], scores["rows"], scores["accuracy"] > 0.6
 
-    assert evaluate(table(SHEET)) == ("searching the answers alone for each question", 7, True)
+    alone = "searching the answers alone for each question"
+    assert evaluate(table(SHEET)) == (alone, 7, True)
     more = f"{table(SHEET)}I forgot my password\t{PASSWORD}\n"
-    assert evaluate(more) == ("5-fold cross-validation", 2, True)
+    assert evaluate(more) == (f"5-fold cross-validation and by {alone}", 8, True)
     (tmp_path / "test.tsv").write_text(table({"library hours": LIBRARY}))
     tested = CONFIG.replace("[plugins.flows]", 'test = "test.tsv"\n[plugins.flows]')
     assert evaluate(more, tested) == ("test files", 1, True)
