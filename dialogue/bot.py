@@ -37,7 +37,15 @@ from dialogue.wire.endpoints import (
     make_state_folder,
 )
 
-__all__ = ["SHUTDOWN_TIMEOUT", "Bot", "Rate", "Status", "is_loopback", "local_endpoint"]
+__all__ = [
+    "SHUTDOWN_TIMEOUT",
+    "Bot",
+    "Rate",
+    "Status",
+    "is_loopback",
+    "local_endpoint",
+    "make_state_folder",
+]
 
 log = structlog.get_logger()
 

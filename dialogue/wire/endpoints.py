@@ -51,6 +51,7 @@ def is_local(endpoint: str) -> bool:
 
 
 def make_state_folder(state: Path) -> None:
+    """Make it, if it is missing, so that only its owner can open it and git ignores it."""
     try:
         if not state.is_dir():
             state.mkdir(mode=0o700, parents=True)

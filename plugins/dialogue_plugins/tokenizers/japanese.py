@@ -1,5 +1,6 @@
 """Japanese words by SudachiPy."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Iterator
@@ -18,11 +19,17 @@ class JapaneseSettings(Settings):
     """Words to keep whole, each with its reading in katakana."""
 
 
+@functools.cache
+def _dictionary() -> Dictionary:
+    """Mapped once, however many tokenizers a reload or another plugin makes."""
+    return Dictionary(dict="small")
+
+
 class JapaneseTokenizer:
     Settings = JapaneseSettings
 
     def __init__(self, settings: JapaneseSettings) -> None:
-        self._sudachi = Dictionary(dict="small").tokenizer(SplitMode.C)
+        self._sudachi = _dictionary().tokenizer(SplitMode.C)
         self._readings = {fold(word).text: reading for word, reading in settings.words.items()}
         longest_first = sorted(filter(None, self._readings), key=len, reverse=True)
         self._own_word = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
