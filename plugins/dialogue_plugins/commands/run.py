@@ -96,7 +96,7 @@ def _sound_card(config: Config, session: str, json: bool) -> FrontEnd | None:
     try:
         card = SoundCard(settings, json)
     except UserError as error:
-        if "http" not in config.plugins:
+        if not getattr(config.plugins.get("http"), "address", None):
             raise
         print(error, file=sys.stderr)
         return None

@@ -1,6 +1,7 @@
 """The voice loop with a voice of its own, so that it can fill a wait, ask again and say goodbye."""
 
 import asyncio
+import math
 import time
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,10 +30,11 @@ _TRIES = 3
 @dataclass(kw_only=True)
 class Call(VoiceLoop):
     playback: Playback = field()
-    lang: str = field()
     settings: VoiceSettings
     telephone: bool = False
-    """The bot speaks first, minds every silence, and can hang up."""
+    """The bot speaks first, minds every silence, and hangs up when it has no more to do."""
+    longest: float | None = None
+    """Seconds after which the bot says goodbye."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,14 +45,15 @@ class Call(VoiceLoop):
 
     async def converse(self) -> Ending:
         if self.telephone:
-            self._jobs.put_nowait(partial(self._prompt, "call_started", {}, "greeting"))
+            greet = partial(self._prompt, "call_started", {}, self._phrase("greeting"))
+            self._jobs.put_nowait(greet)
         ending: Ending | None = await self._first_of(self._listen(speak_on=False), self._attend())
         return ending or "hung_up"
 
     async def _attend(self) -> Ending:
-        """Count silence, and end a telephone call once its last words are said."""
-        deadline = time.monotonic() + self.settings.longest_call
-        while not (self.telephone and self._ending):
+        """Count silence, and end the call once its last words are said."""
+        deadline = time.monotonic() + (self.longest or math.inf)
+        while not self._ending:
             await asyncio.sleep(_TICK)
             if self.playback.busy or self._thinking or self._partial:
                 self._silent_for = 0
@@ -59,8 +62,9 @@ class Call(VoiceLoop):
             is_waiting = (self.telephone or self.expects) and not self._handed_over
             if is_waiting and 0 < self.settings.silence <= self._silent_for:
                 await self._after_silence()
-            if self.telephone and time.monotonic() > deadline:
-                self._end("goodbye", "goodbye")
+            if time.monotonic() > deadline:
+                self._say_phrase("goodbye")
+                self._ending = "goodbye"
         self.playback.release()
         await self.playback.drain()
         return self._ending
@@ -68,26 +72,32 @@ class Call(VoiceLoop):
     async def _after_silence(self) -> None:
         self._silences, self._silent_for = self._silences + 1, 0
         if self._silences < _TRIES:
-            await self._prompt("silence", {}, "silence")
+            question = self.expects and self.expects.question
+            await self._prompt("silence", {}, question or self._phrase("silence"))
         else:
-            await self._prompt("silence", {"last": True}, "goodbye")
-            self._ending, self._silences, self.expects = "goodbye", 0, None
+            await self._prompt("silence", {"last": True}, self._phrase("goodbye"))
+            self._silences, self.expects = 0, None
+            self._hang_up("goodbye")
 
-    async def _prompt(self, event: str, data: Json, otherwise: Phrase) -> None:
-        """Say the bot's reply to an event, or else a phrase of our own."""
-        ask = partial(self.client.event, event, data, lang=self.lang, metadata=self.metadata)
+    async def _prompt(self, event: str, data: Json, otherwise: str) -> None:
+        """Say the bot's reply to an event, or else words of our own."""
+        ask = partial(self.client.event, event, data, lang=self.reply_lang, metadata=self.metadata)
         answer = await insist(ask)
         if isinstance(answer, Reply) and answer.text:
             await self._answered(answer)
         else:
-            self._say_phrase(otherwise)
+            self.playback.add(Passage(otherwise, self.reply_lang))
+
+    def _phrase(self, name: Phrase) -> str:
+        return self.settings.phrase(name, self.reply_lang)
 
     def _say_phrase(self, name: Phrase) -> None:
-        self.playback.add(Passage(self.settings.phrase(name, self.lang), self.lang))
+        self.playback.add(Passage(self._phrase(name), self.reply_lang))
 
-    def _end(self, ending: Ending, phrase: Phrase) -> None:
-        self._say_phrase(phrase)
-        self._ending = ending
+    def _hang_up(self, ending: Ending) -> None:
+        """A page or a room can still type, or speak later, so only a telephone is hung up."""
+        if self.telephone:
+            self._ending = self._ending or ending
 
     @property
     def _gives_way(self) -> bool:
@@ -97,7 +107,7 @@ class Call(VoiceLoop):
         if heard == TYPED:
             self.playback.interrupt()
             self.expects = None
-        elif not (self.telephone and self._ending):
+        elif not self._ending:
             await super()._hear(heard)
 
     async def _say(self, text: str, options: TurnOptions) -> None:
@@ -106,7 +116,6 @@ class Call(VoiceLoop):
                 self._say_phrase("wait")
 
         self._silences = self._troubles = 0
-        self.lang = options["lang"] or self.lang
         timer = asyncio.get_running_loop().call_later(self.settings.slow, fill)
         try:
             await super()._say(text, options)
@@ -117,7 +126,8 @@ class Call(VoiceLoop):
         await super()._answered(answer, spoken)
         if isinstance(answer, Reply):
             self._handed_over = answer.outcome == "handed_over"
-            self._ending = "handed_over" if self._handed_over else self._ending
+            if self._handed_over:
+                self._hang_up("handed_over")
         elif answer.code != "cancelled":
             self._say_phrase("failed")
 
@@ -125,10 +135,11 @@ class Call(VoiceLoop):
         log.warning("voice trouble", session=self.client.session, cause=trouble.text)
         await super()._report(trouble)
         if trouble.kind == "speaker":
-            self._ending = "failed"
+            self._hang_up("failed")
         elif trouble.kind in ("recogniser", "noise"):
             self._troubles += 1
             if self.telephone and self._troubles >= _TRIES:
-                self._end("failed", "goodbye")
+                self._say_phrase("goodbye")
+                self._hang_up("failed")
             else:
                 self._say_phrase("noise" if trouble.kind == "noise" else "deaf")

@@ -44,6 +44,7 @@ class Calls:
         session: str,
         *,
         telephone: bool = False,
+        endless: bool = False,
         barge_in: bool = True,
         lang: str | None = None,
         metadata: Json | None = None,
@@ -61,12 +62,13 @@ class Calls:
                 self._recogniser,
                 playback=playback,
                 only_lang=self.settings.lang,
-                lang=lang,
+                first_lang=lang,
                 pause=self.settings.pause,
                 barge_in=barge_in,
                 metadata=metadata or {},
                 settings=self.settings,
                 telephone=telephone,
+                longest=None if endless else self.settings.longest_call,
             )
             self._running.add(task := asyncio.create_task(call.converse()))
             try:
@@ -77,7 +79,7 @@ class Calls:
             ending = "failed" if task.cancelled() else task.result()
             if telephone:
                 with suppress(BotError, TimeoutError):
-                    event = client.event("call_ended", {"ending": ending}, lang=call.lang)
+                    event = client.event("call_ended", {"ending": ending}, lang=call.reply_lang)
                     await asyncio.wait_for(event, 5)
             return ending
 

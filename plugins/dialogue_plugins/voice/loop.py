@@ -39,8 +39,8 @@ class VoiceLoop:
     playback: Playback | None = None
     only_lang: str | None = None
     """The language spoken, if there is only one."""
-    lang: str | None = None
-    """The conversation's language so far."""
+    first_lang: str = "en"
+    """The language to speak in until the user has spoken."""
     pause: float | None = None
     """Seconds of silence that end an utterance. Without it, the bot's `finished` decides."""
     live: bool = True
@@ -52,6 +52,8 @@ class VoiceLoop:
     metadata: Json = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.lang: str | None = None
+        """The conversation's language so far."""
         self.expects: Expectation | None = None
         # Turns go one at a time, so that however many come they keep their order.
         self._jobs = asyncio.Queue[Callable[[], Awaitable[object]]](256)
@@ -61,6 +63,10 @@ class VoiceLoop:
         self._id: str | None = None
         self._partial = ""
         self._is_echo = self._overlaps = False
+
+    @property
+    def reply_lang(self) -> str:
+        return self.lang or self.first_lang
 
     async def run(self) -> None:
         """Until the user has gone, and all that they said is answered."""
@@ -157,9 +163,8 @@ class VoiceLoop:
 
     async def _say(self, text: str, options: TurnOptions) -> None:
         await self.transport.show(Heard(options["id"], text, final=True))
-        self._latest = spoken = SpokenReply(
-            self.playback, options["id"], options["lang"] or self.lang or "en"
-        )
+        self.lang = options["lang"] or self.lang
+        self._latest = spoken = SpokenReply(self.playback, options["id"], self.reply_lang)
         self._thinking = True
         answer = await insist(lambda: spoken.follow(self.client.stream(text, **options)))
         self._thinking = False
@@ -167,7 +172,7 @@ class VoiceLoop:
 
     async def _answered(self, answer: Reply | Error, spoken: SpokenReply | None = None) -> None:
         if isinstance(answer, Reply):
-            self.lang = answer.lang
+            self.lang = self.lang if answer.event else answer.lang
             # The bot leaves its question standing over a timer's reply or the fallback.
             if answer.expects or not (answer.event or answer.source == "fallback"):
                 self.expects = answer.expects
@@ -188,6 +193,8 @@ class VoiceLoop:
 
     async def _finished(self, heard: Hypothesis) -> float | None:
         """The bot's judgement, from the words and what it has asked, that the user has finished."""
+        if self._overlaps and is_backchannel(heard):
+            return 1  # Or the answer that follows it would be dropped with it.
         try:
             async with asyncio.timeout(_PARSE_TIMEOUT if self.client.connected else 0):
                 parsed = await self.client.parse(heard.text, self.only_lang or heard.lang)
@@ -199,7 +206,7 @@ class VoiceLoop:
         return min(finished, _BEFORE_ACTING) if finished and is_confirming else finished
 
     def _new_speech(self, frames: Iterable[bytes]) -> Speech:
-        return Speech(frames, self.lang, hints_for(self.expects, self.lang))
+        return Speech(frames, self.lang, hints_for(self.expects, self.reply_lang))
 
     def _is_deaf(self) -> bool:
         """Whether the microphone may be picking up the bot itself."""

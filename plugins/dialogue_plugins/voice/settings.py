@@ -65,7 +65,7 @@ class VoiceSettings(Settings):
     calls: int = Field(default=4, ge=1)
     """Conversations at once."""
     longest_call: float = Field(default=1800, gt=0)
-    """Seconds after which the bot ends a telephone call."""
+    """Seconds after which the bot ends a call by telephone or from the page."""
     phrases: dict[Phrase, dict[str, str]] = {}
 
     def phrase(self, name: Phrase, lang: str) -> str:

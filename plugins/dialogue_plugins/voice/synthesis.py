@@ -12,7 +12,7 @@ from dialogue_plugins.voice.playback import Passage, Playback
 from dialogue_plugins.voice.pronunciation import spoken
 
 _CHUNK = 0.02
-_LEAD = 0.08
+LEAD = 0.08
 """Seconds of sound sent ahead, against jitter. They still play when the user interrupts."""
 _BETWEEN = 0.25
 """Seconds between sentences."""
@@ -88,6 +88,6 @@ class SynthesisedPlayback(Playback):
             await self._transport.play(pcm[start : start + size].ljust(size, b"\0"))
             passage.progress = min((start + size) / len(pcm), 1)
             due = max(due, time.monotonic()) + _CHUNK
-            await asyncio.sleep(due - _LEAD - time.monotonic())
+            await asyncio.sleep(due - LEAD - time.monotonic())
         self._seconds_left = 0
-        await asyncio.sleep(due - time.monotonic() + (_BETWEEN - _LEAD if following else 0))
+        await asyncio.sleep(due - time.monotonic() + (_BETWEEN - LEAD if following else 0))

@@ -191,6 +191,20 @@ def test_pocketsphinx_sends_partials_and_then_a_final(practice):
     assert partials[-1].id == message.id
 
 
+def test_pocketsphinx_waits_out_a_pause_in_an_unfinished_turn(start_bot):
+    plugin = """
+from dialogue import Understanding, hook
+@hook
+def refine(turn):
+    return Understanding(finished=0.9 if "story" in turn.text else 0.1)
+"""
+    bot = start_bot('languages = ["en"]\n[plugins.judge]\nfile = "judge.py"', {"judge.py": plugin})
+    command = [sys.executable, CLIENTS / "sphinx.py", bot.endpoint]
+    output = subprocess.check_output(command, input=pcm(TALK), timeout=5 * PATIENCE).decode()
+    [heard] = [line for line in output.splitlines() if line.startswith(">")]
+    assert "how are you" in heard and "story" in heard
+
+
 def test_what_whisper_makes_up_is_dropped_and_what_was_said_is_kept():
     def sifted(text, confidence=0.8, no_speech=0.1):
         return sift(Hypothesis(text, confidence=confidence), no_speech, ignore=["Bye-bye"])
@@ -223,9 +237,9 @@ def test_whispers_features_are_those_of_transformers(bands):
 def test_whisper_hears_both_languages_in_files(practice, start_bridge, tmp_path):
     subprocess.run(["espeak-ng", "-v", "ja", "-w", tmp_path / "ja.wav", "おはようございます"])
     (tmp_path / "hiss.wav").write_bytes(encoded(HISS, RATE))
-    files = tmp_path / "ja.wav", tmp_path / "hiss.wav", CLIPS / "hello.ogg"
+    files = tmp_path / "ja.wav", tmp_path / "hiss.wav", CLIPS / "story.ogg"
     bridge = start_bridge("whisper", practice.endpoint, *files)
-    assert bridge.finish()[1:] == ["Hello!"]
+    assert bridge.finish()[1:] == ["Once upon a time there was a robot."]
     assert "> おはようございます" in bridge.notes
 
 

@@ -31,6 +31,8 @@ _MARGIN = 3
 """Seconds of silence after the speech. With less, Whisper tends to say it all again."""
 _STAY = 30
 """The odds that a speaker keeps to the conversation's language. A word or two can't show it."""
+_GUESS = 0.1
+"""The confidence under which a result is noise. A short window is less sure of silence."""
 _MOST_HINT_TOKENS = 96
 _FILES = "config.json", "generation_config.json", "tokenizer.json", "model.safetensors"
 # Whisper learnt from subtitles, and writes their closing lines over silence and noise.
@@ -124,11 +126,12 @@ def _repeats(text: str) -> bool:
 
 
 def sift(heard: Hypothesis, no_speech: float, ignore: Sequence[str] = ()) -> Hypothesis:
-    """Drop what nobody said. The thresholds are the ones that Whisper's authors use."""
+    """Drop what nobody said. But for `_GUESS`, the thresholds are those of Whisper's authors."""
     text = _SOUND_EFFECT.sub("", heard.text).strip()
     made_up = "|".join(re.escape(fold(phrase).text) for phrase in (*_MADE_UP, *ignore))
     unsure = math.log(heard.confidence or 1e-9) < -1
-    if re.fullmatch(f"(?:{made_up}|[ ♪])*", fold(text).text) or (no_speech > 0.6 and unsure):
+    is_noise = (no_speech > 0.6 and unsure) or (heard.confidence or 0) < _GUESS
+    if re.fullmatch(f"(?:{made_up}|[ ♪])*", fold(text).text) or is_noise:
         return NOTHING
     # Stuck in a loop, it is sure of every token. Someone did speak, so the bot should ask again.
     looping = len(text.encode()) > 2.4 * len(zlib.compress(text.encode()))

@@ -104,7 +104,8 @@ class TelephoneLine:
                         await self.play(bytes(320))
                     yield Sound(bytes(2 * int(_GAP * rate)), rate)
                     continue
-                payload = await asyncio.wait_for(self._reader.readexactly(length), _PATIENCE)
+                async with asyncio.timeout(_PATIENCE):
+                    payload = await self._reader.readexactly(length)
                 if kind in (_HANG_UP, _ERROR):
                     return
                 if kind in _RATES:

@@ -50,7 +50,7 @@ class SoundCard(Terminal):
         calls = calls_of(bot)
         with self._open():
             note("Listening. Ctrl-C quits.")
-            await calls.answer(self, session, barge_in=calls.settings.headset)
+            await calls.answer(self, session, endless=True, barge_in=calls.settings.headset)
 
     @contextmanager
     def _open(self) -> Iterator[None]:
