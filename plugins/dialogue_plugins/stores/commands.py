@@ -1,22 +1,20 @@
 """`dialogue sessions`. These work while the bot is running."""
 
-import asyncio
 import csv
 import json
 import sys
-from collections.abc import Awaitable, Callable
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from dialogue import UserError, local_plugins, printable
+from dialogue import UserError, printable
 from dialogue.config import load_config
-from dialogue.store import Store, StoreError, TurnRecord, open_store, split_key
+from dialogue.store import Store, TurnRecord, split_key
 from dialogue.text import json_line
 from dialogue_plugins.commands.options import ConfigFile, State, command_group
+from dialogue_plugins.stores.reading import csv_cell, with_store
 
 app = command_group("List, export and delete stored conversations.")
 Names = Annotated[list[str] | None, typer.Argument(help="Sessions, as `list` names them.")]
@@ -36,7 +34,7 @@ def list_sessions(config: ConfigFile, state: State = None) -> None:
         for key, updated, turns in await store.sessions():
             print(f"{_time(updated)}  {turns:>6}  {printable(_name(key))}")
 
-    _with_store(config, state, show)
+    with_store(load_config(config), state, show)
 
 
 @app.command()
@@ -64,7 +62,7 @@ def export(
                 else:
                     print(json_line(row))
 
-    _with_store(config, state, write)
+    with_store(load_config(config), state, write)
 
 
 @app.command()
@@ -82,29 +80,7 @@ def delete(
         deleted = sum([await store.delete(key) for key in await _keys(store, names)])
         print(f"Deleted {deleted} session{'s' * (deleted != 1)}.")
 
-    _with_store(config, state, remove)
-
-
-def _with_store(path: Path, state: Path | None, work: Callable[[Store], Awaitable[None]]) -> None:
-    config = load_config(path)
-    folder = state or config.state
-    plugins = [
-        plugin for plugin in local_plugins(config, folder) if "session_store" in plugin.hooks
-    ]
-    if not plugins and not folder.is_dir():
-        raise UserError(f"No sessions are stored in {folder}. Did the bot run with --state?")
-
-    async def main() -> None:
-        store = await open_store(config, folder, plugins)
-        try:
-            await work(store)
-        finally:
-            await store.close()
-
-    try:
-        asyncio.run(main())
-    except StoreError as error:
-        raise UserError(f"The session store failed: {error}") from None
+    with_store(load_config(config), state, remove)
 
 
 async def _keys(store: Store, names: list[str] | None) -> list[str]:
@@ -138,8 +114,7 @@ def _row(key: str, turn: TurnRecord) -> dict[str, Any]:
 
 def _cell(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value or ""
-    # A spreadsheet would run such a cell as a formula.
-    return "'" * text.lstrip().startswith((*"=+-@＝＋－＠",)) + printable(text)
+    return csv_cell(text)
 
 
 def _time(seconds: float) -> str:
