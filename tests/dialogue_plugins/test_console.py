@@ -11,6 +11,11 @@ from dialogue.wire.endpoints import local_endpoint
 from tests.bots import PATIENCE, dialogue, puppet_config
 
 UP, LEFT, BACKSPACE = "\x1b[A", "\x1b[D", "\x7f"
+SEATS = """
+slots.seat = { type = "choice", values = ["窓側", "個室"] }
+rule = [{ pattern = "予約", form = "booking" }]
+forms.booking = { fields.seat.ask = "お席は？", say = "{{ seat }}ですね。", hand_over = true }
+"""
 
 
 class Terminal:
@@ -79,6 +84,16 @@ def test_timers_partials_and_a_recognisers_turns_are_shown(terminal, tmp_path):
     assert terminal.leaves_cleanly("\x03")
 
 
+def test_choices_are_numbered_and_a_hand_over_is_noted(tmp_path):
+    (tmp_path / "bot.toml").write_text("languages = ['ja']\n[plugins.japanese]\n[plugins.flows]")
+    (tmp_path / "flows.toml").write_text(SEATS)
+    terminal = Terminal(tmp_path / "bot.toml")
+    terminal.enter("予約", r"お席は？\s+\(1\) 窓側\s+\(2\) 個室")
+    terminal.enter("２", "個室ですね")
+    terminal.enter("もしもし", "A person has this conversation")
+    assert terminal.leaves_cleanly("\x04")
+
+
 def test_a_correction_is_learnt_and_the_conversation_saved_as_a_test(tmp_path):
     rows = ["text,intent", "hello,greet", "hi there,greet", "goodbye,bye", "see you,bye"]
     (tmp_path / "data.csv").write_text("\n".join(rows))
@@ -91,6 +106,7 @@ def test_a_correction_is_learnt_and_the_conversation_saved_as_a_test(tmp_path):
     terminal.enter("toodle pip", "bot ›")
     terminal.enter("/correct by", "did you mean `bye`")
     terminal.enter("/correct bye", "Added to")
+    terminal.enter("/save early", "“toodle pip” is left out of the test: you corrected it")
     terminal.child.timeout = 120
     terminal.enter("/train", "new model is in use")
     terminal.enter("/reset", "afresh")

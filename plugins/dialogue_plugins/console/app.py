@@ -38,6 +38,7 @@ class Console:
         self._view = View()
         self._exchanges: list[tuple[str, Reply]] = []
         self._times: list[float] = []
+        self._corrected: dict[int, dict[str, str]] = {}
         self._partial = ""
         self._training: asyncio.Task[None] | None = None
         history = bot.state / "history"
@@ -86,7 +87,7 @@ class Console:
             if name.startswith(("/", "／")):
                 await self._command("/" + name[1:].lower(), rest.strip())
             elif name:
-                await self._say(line)
+                await self._say(self._view.chosen(line))
         except BotError as refusal:
             self._view.problem(refusal.error.message)
         except UnicodeError:
@@ -108,7 +109,12 @@ class Console:
 
     async def _command(self, name: str, argument: str) -> None:
         view = self._view
-        said = [exchange for exchange in self._exchanges if exchange[0]]
+        # After a pick from an offer, it is the question before that was misunderstood.
+        said = [
+            number
+            for number, (text, reply) in enumerate(self._exchanges)
+            if text and reply.outcome != "picked"
+        ]
         match name:
             case "/quit" | "/exit":
                 raise EOFError
@@ -119,7 +125,7 @@ class Console:
                 view.note(f"Details are {'on' if view.debug else 'off'}.")
             case "/reset":
                 await self._client.reset()
-                self._exchanges, self._times = [], []
+                self._exchanges, self._times, self._corrected, view.numbered = [], [], {}, []
                 view.note("The session starts afresh.")
             case "/reload":
                 await self._bot.reload()
@@ -132,17 +138,32 @@ class Console:
             case "/correct" | "/save" if not said:
                 raise UserError("Say something to the bot first.")
             case "/correct":
-                path = teach.correct(self._bot, *said[-1], argument)
-                view.note(f"Added to {path}. /train learns it.")
+                text, reply = self._exchanges[said[-1]]
+                path, self._corrected[said[-1]] = teach.correct(self._bot, text, reply, argument)
+                view.note(f"Added to {path}: “{text}”. /train learns it.")
             case "/save":
-                path = teach.save(self._bot, self._exchanges, self._times, argument)
-                view.note(f"Saved as {path}. `dialogue test` plays it.")
+                path, doubts = teach.save(
+                    self._bot, self._exchanges, self._times, self._corrected, argument
+                )
+                for doubt in doubts:
+                    view.note(doubt, "yellow")
+                view.note(
+                    f"Saved as {path}. `dialogue test` will expect the replies in it, "
+                    "so edit any that were wrong."
+                )
             case _:
                 raise UserError(f"There is no command {name}{suggestion(name, _NAMES)}. Try /help.")
 
     async def _train(self) -> None:
         try:
-            await teach.retrain(self._bot)
+            broken = await teach.retrain(self._bot)
+            for change in broken[:10]:
+                self._view.note("“{text}” was {was}, and is now {now}.".format(**change), "yellow")
+            if broken:
+                self._view.note(
+                    f"Changes to look at: {len(broken)}. "
+                    "To go back, run `dialogue train CONFIG --undo`, then /reload."
+                )
             self._view.note("Training has finished, and the new model is in use.")
         except UserError as error:
             self._view.problem(str(error))
@@ -160,7 +181,7 @@ class Console:
                 case Reply() as reply if push is reply:
                     self._show("", reply)
                 case Reply() as reply:
-                    self._view.reply(reply)
+                    self._view.reply(reply, own=False)
                 case Error(message=message):
                     self._view.problem(message)
             self._prompt.app.invalidate()

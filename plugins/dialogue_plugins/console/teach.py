@@ -1,22 +1,29 @@
 """Improving the bot from inside a conversation."""
 
 import asyncio
+import json
 import shlex
 import sys
 import time
 from pathlib import Path
 
-from dialogue import UserError, suggestion
+from dialogue import UserError, local_plugins, suggestion
 from dialogue.bot import Bot
 from dialogue.messages import Reply
-from dialogue.text import json_line
+from dialogue_plugins.corrections import append_lines, correction
 
 
-def correct(bot: Bot, text: str, reply: Reply, typed: str) -> Path:
-    """Add the utterance to the training data with the labels typed, as `LABEL` or `TASK=LABEL`."""
-    table, tasks = bot.config.plugins.get("understander"), bot.catalog.labels
-    if table is None or not tasks:
+def correct(bot: Bot, text: str, reply: Reply, typed: str) -> tuple[Path, dict[str, str]]:
+    """Add the utterance to the training data with the labels typed, as `LABEL` or `TASK=LABEL`.
+
+    Returns the file and the labels, of which an utterance that is out of scope has none.
+    """
+    from dialogue_plugins.trainer.previous import History, find_understander
+
+    understander = find_understander(local_plugins(bot.config, bot.state))
+    if understander is None or not (tasks := bot.catalog.labels):
         raise UserError("This bot has no understander to teach.")
+    path, outside = understander.settings.corrections, understander.settings.out_of_scope
     try:
         words = shlex.split(typed)
     except ValueError as error:
@@ -29,33 +36,31 @@ def correct(bot: Bot, text: str, reply: Reply, typed: str) -> Path:
         task = task or ("intent" if "intent" in tasks else next(iter(tasks)))
         if task not in tasks:
             raise UserError(f"There is no task `{task}`{suggestion(task, list(tasks))}.")
-        if label not in tasks[task] and (len(label) < 2 or not label.startswith("+")):
+        known = [*tasks[task], *outside]
+        if label not in known and (len(label) < 2 or not label.startswith("+")):
             raise UserError(
-                f"There is no {task} `{label}`{suggestion(label, tasks[task])}. "
+                f"There is no {task} `{label}`{suggestion(label, known)}. "
                 f"To start a new one, write +{label}."
             )
-        labels[task] = label if label in tasks[task] else label[1:]
-    path = bot.config.folder / str(
-        (table.model_extra or {}).get("corrections", "corrections.jsonl")
-    )
-    row = json_line({"text": text, "lang": reply.lang, "labels": labels, "literal": True})
-    earlier = path.read_bytes() if path.exists() else b""
-    path.touch(0o600)  # It holds what users said.
-    with path.open("a", encoding="utf-8") as file:
-        file.write(("" if earlier[-1:] in (b"", b"\n") else "\n") + row + "\n")
-    return path
+        labels[task] = label if label in known else label[1:]
+    History(understander).keep_index()
+    append_lines(path, [correction(text, reply.lang, labels)])
+    return path, labels if set(outside).isdisjoint(labels.values()) else {}
 
 
-async def retrain(bot: Bot) -> None:
-    """Train in another process, so that the bot keeps answering, then swap the models in."""
+async def retrain(bot: Bot) -> list[dict[str, str]]:
+    """Train in another process, so that the bot keeps answering, then swap the models in.
+
+    Returns what the old model got right and the new one doesn't.
+    """
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "dialogue", "train", bot.config.path),
+        *(sys.executable, "-P", "-m", "dialogue", "train", "--json", bot.config.path),
         stdin=asyncio.subprocess.DEVNULL,
-        stdout=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
     )
     try:
-        _, complaints = await process.communicate()
+        output, complaints = await process.communicate()
     finally:
         if process.returncode is None:
             process.terminate()
@@ -64,15 +69,22 @@ async def retrain(bot: Bot) -> None:
         cause = complaints.decode(errors="replace").rpartition("Error: ")[2].strip()
         raise UserError(f"Training failed, so the old model stays. {cause[-2000:]}")
     await bot.reload()
+    changes = json.loads(output.splitlines()[-1]).get("changes", {})
+    return [*changes.get("broken", ()), *changes.get("different", ())]
 
 
-def save(bot: Bot, exchanges: list[tuple[str, Reply]], times: list[float], name: str) -> Path:
-    """Write the conversation as a test for `dialogue test`."""
+def save(
+    bot: Bot,
+    exchanges: list[tuple[str, Reply]],
+    times: list[float],
+    corrected: dict[int, dict[str, str]],
+    name: str,
+) -> tuple[Path, list[str]]:
+    """Write the conversation as a test for `dialogue test`, and say what it leaves out."""
     from dialogue_plugins.conversation_tests.files import conversation_folders, save_conversation
 
     folders = conversation_folders(bot.config.path)
     folder = next((folder for folder in folders if folder.is_dir()), folders[0])
     path = folder / f"{name.removesuffix('.toml') or time.strftime('%Y-%m-%d-%H%M%S')}.toml"
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_conversation(path, exchanges, times=times)
-    return path
+    return path, save_conversation(path, exchanges, times=times, corrected=corrected)

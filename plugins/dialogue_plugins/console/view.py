@@ -7,8 +7,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from dialogue import printable
+from dialogue import Option, printable
 from dialogue.messages import Reply
+from dialogue.text import normal
 
 
 class View:
@@ -16,6 +17,7 @@ class View:
         self.debug = False
         self._console = Console(highlight=False, markup=False, emoji=False)
         self._in_reply = False
+        self.numbered: list[Option] = []
 
     def note(self, text: str, style: str = "dim") -> None:
         self._end_reply()
@@ -34,14 +36,32 @@ class View:
         self._console.print(line, end="", soft_wrap=self._in_reply)
         self._in_reply = True
 
-    def reply(self, reply: Reply) -> None:
+    def reply(self, reply: Reply, *, own: bool = True) -> None:
+        """`own` is false for a reply to another client, whose choices can't be picked here."""
         if not self._in_reply and reply.text:
             self._console.print(_bot_says(reply.text))
         self._end_reply()
+        if not reply.text and reply.outcome == "handed_over":
+            self.note("      (A person has this conversation, so the bot is silent.)")
+        if own and reply.text:
+            self._show_options(reply)
         for error in reply.errors:
             self.problem(f"      {error}")
         if self.debug:
             self._indented(_explanation(reply))
+
+    def chosen(self, line: str) -> str:
+        """What the choice of that number sends, or else the line itself."""
+        typed = normal(line).strip()
+        numbers = {str(n): one.payload or one.title for n, one in enumerate(self.numbered, 1)}
+        is_title = any(normal(option.title) == typed for option in self.numbered)
+        return line if is_title else numbers.get(typed, line)
+
+    def _show_options(self, reply: Reply) -> None:
+        options = reply.expects.options if reply.expects else []
+        self.numbered = [] if all(one.title in reply.text for one in options) else options
+        for number, option in enumerate(self.numbered, 1):
+            self.note(f"      ({number}) {option.title}", "cyan")
 
     def help(self, commands: Mapping[str, str]) -> None:
         table = Table.grid(padding=(0, 2))

@@ -1,7 +1,7 @@
 """Reading and writing conversation files. docs/conversation-tests.md explains each key."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -13,6 +13,11 @@ from dialogue.config import read_toml, validated
 from dialogue.messages import Reply
 
 Texts = Annotated[list[str], OneOrMany]
+_DOUBTS = {
+    "declined": "the bot had no answer",
+    "offered": "the bot was unsure",
+    "missed": "the bot couldn't use the answer",
+}
 
 
 class Step(Settings):
@@ -66,23 +71,31 @@ def save_conversation(
     exchanges: Sequence[tuple[str, Reply]],
     started: datetime | None = None,
     times: Sequence[float] = (),
-) -> None:
+    corrected: Mapping[int, dict[str, str]] = {},
+) -> list[str]:
     """Write what the user said and was told as a test. An existing file is never replaced.
 
     `times` holds each exchange's time since the epoch. With it, replies that tell the time and
-    those of timers, whose user text is empty, play back too.
+    those of timers, whose user text is empty, play back too. `corrected` has, by exchange, the
+    labels that the user gave it. Returns a note on each reply that was left out as wrong.
     """
     import tomlkit
 
     clock = math.floor(times[0]) if times else 0
     started = datetime.fromtimestamp(clock) if times else started or datetime.now()
-    turns = []
+    turns: list[dict[str, Any]] = []
+    doubts = []
     for index, (text, reply) in enumerate(exchanges):
         # A timer's turn waits a little longer, so that rounding can't leave it undue.
         wait = max(math.floor(times[index]) + (not text) - clock, 0) if times else 0
         clock += wait
         if text or wait:
-            turn = {"wait": wait or None, "user": text or None} | _expectations(reply)
+            expected = _expectations(reply)
+            if doubt := "you corrected it" if index in corrected else _doubt(reply):
+                doubts.append(f"The reply to “{text}” is left out of the test: {doubt}.")
+                labels = corrected.get(index)
+                expected = {"labels": labels or None, "in_scope": False if labels == {} else None}
+            turn = {"wait": wait or None, "user": text or None} | expected
             turns.append({key: value for key, value in turn.items() if value is not None})
     document = tomlkit.document()
     document["now"] = started.astimezone().replace(microsecond=0)
@@ -97,6 +110,7 @@ def save_conversation(
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(0o600, exist_ok=False)  # It holds what a user said.
     path.write_text(tomlkit.dumps(document), "utf-8")
+    return doubts
 
 
 def slot_values(reply: Reply) -> dict[str, JsonValue]:
@@ -118,5 +132,8 @@ def _expectations(reply: Reply) -> dict[str, Any]:
         "source": reply.source,
         # Generated text changes with every retraining, and isn't what a test should hold.
         "reply": None if reply.source == "generator" else reply.text,
-        "errors": bool(reply.errors) or None,
     }
+
+
+def _doubt(reply: Reply) -> str | None:
+    return "a plugin failed" if reply.errors else _DOUBTS.get(reply.outcome)

@@ -146,9 +146,10 @@ async def test_a_saved_conversation_plays_back_and_is_never_overwritten(config):
             await bot.fire_timers()
             exchanges.append((text, await (client.say(text) if text else client.next_push())))
             times.append(now)
-    save_conversation(path, exchanges, times=times)
+    [doubt] = save_conversation(path, exchanges, times=times)
+    assert "nonsense" in doubt and "had no answer" in doubt
     [played] = [turns async for turns in play(loaded, [read_conversation(path)])]
-    assert [turn.step.reply for turn in played] == [[reply.text] for _, reply in exchanges]
+    assert [turn.step.reply for turn in played] == [*([r.text] for _, r in exchanges[:-1]), []]
     assert played[1].step.slots == {"duration": 5400}
     assert [turn.differences for turn in played] == [[]] * 5
     with pytest.raises(FileExistsError):
