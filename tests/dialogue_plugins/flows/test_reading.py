@@ -249,6 +249,8 @@ async def test_values_are_resolved_for_other_responders_too(talk):
     talk.state, talk.expects = {}, None
     [slot] = (await parsed(talk, "it took five minutes")).slots
     assert (slot.name, slot.value) == ("duration", 300)
+    slots = (await parsed(talk, "I'll be back in 5 minutes")).slots
+    assert {slot.name: slot.value for slot in slots} == {"duration": 300, "time": "09:05"}
 
 
 async def test_another_plugins_slot_type_fills_a_field(tmp_path):

@@ -131,7 +131,7 @@ class Filling:
         asked_last = self._reply.spoke_last or (expects and expects.form == self._form.name)
         return self._form.standing and bool(asked_last)
 
-    async def _miss(self, misses: int, proposal: str) -> None:
+    async def _miss(self, misses: int, proposal: JsonValue) -> None:
         form = self._form
         form.misses = misses
         if proposal and form.asked and misses < MOST_MISSES:

@@ -31,7 +31,10 @@ def pending_question(context: TurnContext, form: OpenForm) -> Expectation:
     expects = Expectation(type=slot.spec.type, slot=slot.name, form=form.name)
     doubts = form.doubts.get(slot.name, [])
     if len(doubts) == 1 and form.refused != slot.name:
-        expects.question, expects.type = context.phrase("put_down", str(doubts[0])), "confirmation"
+        expects.question, expects.type = (
+            context.phrase("put_down", slot.title(doubts[0], lang)),
+            "confirmation",
+        )
         expects.options = yes_and_no(context)
         return expects
     if doubts:

@@ -76,6 +76,12 @@ class FormAnswer:
             values = self._values()
         elif act in ("other", "unknown") and not request:
             values = self._listed_answer()
+        if not (values or request) and act in ("inform", "other", "unknown", "back"):
+            values = self._parsed_answer()
+            if slot and values and act in ("other", "unknown"):  # It may be only a remark.
+                options = values[slot.name][0].options
+                proposal = options[0] if len(options) == 1 else None
+                return None if rival else (Meaning(act=act, for_form=True, proposal=proposal), {})
         if not request and self._only_mentions(values) and (answer := self._whole_text(act)):
             return answer
         if slot and slot.kind == "boolean" and values and utterance.starts_with_yes:
@@ -199,6 +205,16 @@ class FormAnswer:
             return {}
         listed = parsing.listed(self._utterance, slot, expected=True)
         return {slot.name: listed} if len(listed) == 1 else {}
+
+    def _parsed_answer(self) -> SlotValues:
+        """The one day, time or length that was asked for, where the reader has marked none."""
+        slot, context = self._asked, self._context
+        if not slot or slot.kind not in ("date", "time", "duration") or context.has("negation"):
+            return {}
+        founds = [found for found in self._utterance.scanned if found.kind == slot.kind]
+        if len(founds) != 1 or context.is_question:
+            return {}
+        return {slot.name: [founds[0]._replace(options=slot.fitting(founds[0].options))]}
 
     def _in_pieces(self) -> Answer | None:
         slot = self._asked

@@ -1,6 +1,6 @@
 """What `refine` works out and hands to `respond`, beside the understanding's slots."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue
 
 from dialogue_plugins.flows.state import Values
 
@@ -16,8 +16,8 @@ class Meaning(BaseModel, defer_build=True):
     """The field that the user wants to change, as in "the time is wrong"."""
     digits: str | None = None
     """All that has been said of a number that isn't complete, or "" if it must start again."""
-    proposal: str = ""
-    """What may be the answer to a text field, though the reader found none."""
+    proposal: JsonValue = None
+    """What may be the answer, though the reader found none."""
     pick: int | None = None
     """Which of the offered intents the user took."""
     follow_up: bool = False

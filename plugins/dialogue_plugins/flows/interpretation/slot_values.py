@@ -30,6 +30,8 @@ _CLEAR_LEAD = 0.1
 _MOST_VALUES = 24
 """Beyond this many, an utterance is no answer but a stream of numbers."""
 _MOMENT = {"date", "time"}
+_ONE_SHIFT = (["duration", "time"], ["date", "duration", "time"])
+"""The kinds that the same words may all give, as "in 5 minutes" does."""
 _FITS = {"people": ("number",), "digits": ("phone", "code")}
 _LINK = re.compile(r"(?: (?:is|to|of|on|at|should be)|[はがをの:、])? ?$")
 
@@ -93,7 +95,11 @@ class _Assignment:
             rivals[start, end, claim.basis, bool(options)].setdefault(claim.slot, claim)
         for equals in rivals.values():
             free = [claim for claim in equals.values() if self._may_take(claim)]
-            if free and (winner := self._winner(free)):
+            kinds = sorted(claim.slot.kind for claim in free)
+            if self._form is _NO_FORM and kinds in _ONE_SHIFT:
+                for claim in free:
+                    self._take(claim.slot, claim.found, self._span_at(claim.found))
+            elif free and (winner := self._winner(free)):
                 self._take(winner.slot, winner.found, self._span_at(winner.found))
         if self._by_reader:
             self._take_unasked_texts()
