@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from dialogue import UserError, local_plugins, suggestion
+from dialogue import UserError, load_plugin, suggestion
 from dialogue.bot import Bot
 from dialogue.messages import Reply
 from dialogue_plugins.corrections import append_lines, correction
@@ -20,7 +20,8 @@ def correct(bot: Bot, text: str, reply: Reply, typed: str) -> tuple[Path, dict[s
     """
     from dialogue_plugins.trainer.previous import History, find_understander
 
-    understander = find_understander(local_plugins(bot.config, bot.state))
+    named = bot.config.plugins.keys() & {"understander"}
+    understander = find_understander(load_plugin(bot.config, name, bot.state) for name in named)
     if understander is None or not (tasks := bot.catalog.labels):
         raise UserError("This bot has no understander to teach.")
     path, outside = understander.settings.corrections, understander.settings.out_of_scope

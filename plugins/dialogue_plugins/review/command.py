@@ -80,15 +80,16 @@ def review(
 def _read_store(
     config: Config, state: Path | None, task: str, days: float | None
 ) -> tuple[Summary, Items]:
-    summary, items, wordings = Summary(), Items(), Wordings(config)
+    wordings = Wordings(config)
+    summary, items = Summary(), Items(wordings.field_types)
     since = 0 if days is None else time.time() - days * 86400
 
     async def read(store: Store) -> None:
         for key, updated, _ in await store.sessions():
             if updated >= since:
-                turns = read_turns([record async for record in store.turns(key)], wordings)
-                turns = [turn for turn in turns if turn.at >= since]
-                items.add(find_trouble(turns, task))
+                session = read_turns([record async for record in store.turns(key)], wordings)
+                turns = [turn for turn in session if turn.at >= since]
+                items.add(find_trouble(turns, task), session)
                 summary.add(turns)
 
     with_store(config, state, read)
@@ -100,7 +101,8 @@ def _import(path: Path, encoding: str, teacher: Teacher) -> list[Decision]:
     reviewed, new = teacher.reviewed(), []
     for decision in {one.id: one for one in read_decisions(path, encoding, teacher)}.values():
         id = item_id(decision.text, decision.lang)
-        if teacher.taught.get(id) != decision.label if decision.label else id not in reviewed:
+        is_taught = decision.label and teacher.taught.get(id) == decision.label
+        if not (is_taught if decision.label else decision.id in reviewed):
             new.append(decision)
             if decision.label and id != decision.id:
                 note = f"“{decision.text}” isn't the exported text, and is taught as it now stands."

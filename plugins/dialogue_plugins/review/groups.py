@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,17 +55,20 @@ class Group:
 class Items:
     """Collects the trouble a session at a time, so that the turns needn't be kept."""
 
-    def __init__(self) -> None:
+    def __init__(self, field_types: Mapping[str, str]) -> None:
+        self._personal = {name for name, kind in field_types.items() if kind in _PERSONAL_TYPES}
         self._by_id: dict[str, Item] = {}
         self._by_text: dict[tuple[str, str, str], Item] = {}
 
-    def add(self, turns: Iterable[StoredTurn]) -> None:
+    def add(self, turns: Sequence[StoredTurn], session: Sequence[StoredTurn]) -> None:
+        said = (slot for turn in (session if turns else ()) for slot in turn.slots.items())
+        details = {text for name, text in said if name in self._personal and text}
         for turn in turns:
             form = turn.asked.get("form")
             question = f"{form}: {question_name(turn.asked)}" if form else ""
             key = turn.text, turn.answer["lang"], question
             if not (item := self._by_text.get(key)):
-                item = _item(turn, question)
+                item = _item(turn, question, details)
                 item = self._by_text[key] = self._by_id.setdefault(item.id, item)
             item.turns += 1
             item.reasons.update(turn.reasons)
@@ -112,14 +115,22 @@ def question_name(expects: dict[str, Any]) -> str:
     return expects.get("slot") or "(confirmation)"
 
 
-def _item(turn: StoredTurn, question: str) -> Item:
+def _item(turn: StoredTurn, question: str, details: Collection[str]) -> Item:
+    """`details` are the user's values for personal fields, which any later reply may repeat."""
+
+    def reply(one: StoredTurn) -> str:
+        said = one.answer["text"]
+        for detail in sorted(details, key=len, reverse=True):
+            said = said.replace(detail, "…")
+        return _masked(said)
+
     text, lang = _masked(turn.text), turn.answer["lang"]
-    # A form's answers, and the replies that read them back, are no one else's context.
+    # A form's answers, and the replies that read them back, are no other turn's context.
     context = [
-        (_masked(one.text), _masked(one.answer["text"]))
+        (_masked(one.text), reply(one))
         for one in (turn.previous, turn)
         if one and not (one.asked.get("form") or one.expects.get("form"))
-        if one.outcome != "completed"
+        if one.outcome not in ("completed", "abandoned")
     ]
     if not context or context[-1][0] != text:
         context.append((text, ""))

@@ -32,6 +32,7 @@ class Wordings:
         slots = {name: slot for one in flows for name, slot in one.get("slots", {}).items()}
         self._outcomes: dict[str, str] = {}
         self._questions: dict[str, dict[str, Any]] = {}
+        self.field_types: dict[str, str] = {}
         for one in flows:
             for phrase, outcome in _OUTCOMES.items():
                 self._outcomes |= _fixed_parts(one.get("phrases", {}).get(phrase), outcome)
@@ -40,7 +41,7 @@ class Wordings:
                 confirming = {"form": name, "type": "confirmation"}
                 self._questions |= _fixed_parts(form.get("confirm"), confirming)
                 for slot, spec in form.get("fields", {}).items():
-                    kind = slots.get(slot, {}).get("type", "text")
+                    kind = self.field_types[slot] = slots.get(slot, {}).get("type", "text")
                     asking = {"form": name, "slot": slot, "type": kind}
                     self._questions |= _fixed_parts(spec.get("ask"), asking)
 

@@ -30,9 +30,9 @@ _COLUMNS = {
 _OUTSIDE = ("out of scope", "対象外")
 _DISMISS = ("dismiss", "対応不要")
 _HELP = (
-    "Under Decision, write a suggestion's number, a label, +NAME for a new label, "
+    "Under Decision, write a suggestion's number, a label, “new: NAME” for a new label, "
     "“out of scope” or “dismiss”. Leave it empty to decide later.",
-    "「判定」に、候補の番号、ラベル名、「+新しいラベル名」、「対象外」、「対応不要」のどれかを"
+    "「判定」に、候補の番号、ラベル名、「新規：ラベル名」、「対象外」、「対応不要」のどれかを"
     "入力してください。空欄の行は保留になります。",
 )
 _REASONS_JA = {
@@ -169,7 +169,9 @@ def _decision(cells: dict[str, str], teacher: Teacher) -> Decision:
             raise UserError(
                 f"{word} is both a label and a suggestion. Write +{word} for the label."
             )
-    else:
-        label = teacher.resolve(typed)
+    elif word.isdecimal() and typed not in teacher.labels:
+        raise UserError(f"This row has no suggestion {word}.")
+    else:  # In a CSV file, Excel takes +NAME for a formula.
+        label = teacher.resolve(re.sub("(?i)^(new|新規) ?[:：]", "+", typed))
     id = normal(cells.get("id", ""))
     return Decision(id if re.fullmatch(r"t\w{12}", id) else item_id(text, lang), text, lang, label)

@@ -87,15 +87,16 @@ class Teacher:
 
     def resolve(self, typed: str) -> str:
         """The label that was typed or copied, in any case or width. `+LABEL` starts one."""
-        if typed in self.labels:
-            return typed
+        for one in self.labels:
+            if typed in (one, self.shown(one)):
+                return one
         is_new = normal(typed).startswith("+")
         name = typed[is_new:].strip()
-        matches = [
-            label
-            for label in (*self.labels, self.outside)
-            if normal(name) in (normal(label), normal(self.shown(label)))
-        ] or [label for label, title in self.labels.items() if normal(name) == normal(title)]
+        # An entry's label changes with its answer, so its question may be all that still fits.
+        question, _, label = map(normal, name.rpartition(" → "))
+        matches = [one for one in (*self.labels, self.outside) if normal(one) == label] or [
+            one for one, title in self.labels.items() if normal(title) == (question or label)
+        ]
         if name and len(matches) == 1:
             return matches[0]
         if name and is_new:

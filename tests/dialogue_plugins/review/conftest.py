@@ -24,12 +24,26 @@ Can I bring my dog?,pets,Dogs are welcome.
 """
 FLOWS = """
 [slots]
+name = {}
 people = { type = "integer" }
 phone = { type = "phone" }
 
 [[rule]]
 pattern = "^book$"
 form = "booking"
+
+[[rule]]
+pattern = "^sign$"
+form = "signing"
+
+[[rule]]
+pattern = "^who am i$"
+say = "You are {{ state.guest }}."
+
+[forms.signing]
+fields.name.ask = "What is your name?"
+set.guest = "name"
+say = "Signed."
 
 [forms.booking]
 fields.people = { ask = "For how many people?", check = "people < 9" }

@@ -82,7 +82,7 @@ def test_a_csv_file_comes_back_whole_or_not_at_all(desk, encoding, separator):
     assert formula[2] == f"'{FORMULA}"
 
     def send_back(label):
-        formula[3], cat[2:4] = "＋sums", ["猫は入れますか", label]
+        formula[3], cat[2:4] = "新規：sums", ["猫は入れますか", label]
         with path.open("w", encoding=encoding, newline="") as file:
             csv.writer(file, delimiter=separator).writerows([header, formula, cat])
         return desk.run("review", "--import", path, "--encoding", "cp932")

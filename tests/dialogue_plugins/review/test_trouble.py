@@ -68,6 +68,8 @@ def test_the_summary_says_where_a_form_loses_people(desk, has_outcomes):
 
 def test_personal_details_reach_neither_the_list_nor_the_export(desk):
     desk.visit("book", "2", "ask Vivian Smith", "090-1234-5678", "yes", "tell me about quasars")
+    replies = desk.visit("sign", "my name is Vivian", "who am I", "tell me about pulsars")
+    assert replies[2].text == "You are Vivian."
     desk.visit("fax ０３－１２３４－５６７８ or vivian@smith.example about 2027-01-04 \x1b[2J")
     listed = desk.run("review", "--json", "--export", desk.folder / "out.csv")[1]
     for output in listed, desk.run("review")[1], (desk.folder / "out.csv").read_text():
