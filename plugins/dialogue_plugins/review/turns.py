@@ -67,7 +67,7 @@ def read_turns(records: Iterable[TurnRecord], wordings: Wordings) -> list[Stored
         if previous and at - previous.at > wordings.idle_timeout:
             previous = None
         # A late answer to a form's question may still be someone's name.
-        stands = last and (previous or not answer["understanding"]["in_scope"])
+        stands = previous is not None or not answer["understanding"]["in_scope"]
         asked: dict[str, Any] = last.expects if last and stands else {}
         last = turns[id] = StoredTurn("" if event else request, at, answer, previous, asked)
         previous = previous if event else last
