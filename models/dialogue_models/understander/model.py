@@ -27,7 +27,13 @@ from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_le
 from dialogue_models.understander.ngrams import NgramScorer
 from dialogue_models.understander.rows import SLOTS, Words
 from dialogue_models.understander.scope import Evidence, scope_score
-from dialogue_models.understander.tagging import Unit, best_tags, least_lead, split_units, to_spans
+from dialogue_models.understander.tagging import (
+    Unit,
+    best_probability,
+    best_tags,
+    split_units,
+    to_spans,
+)
 
 KIND = "understander"
 _RANKED = 5
@@ -35,7 +41,7 @@ _FULL_TAG_SHARE = 0.7
 # What the quick pass must reach to do without the encoder.
 _SURE_LABEL = 0.9
 _SURE_SCOPE = 0.8
-_SURE_TAG_LEAD = 1.5
+_SURE_TAGS = 0.8
 
 
 class Prediction(NamedTuple):
@@ -165,7 +171,8 @@ class Understander:
         doubted = any(best[0][1] < _SURE_LABEL for best in quick.ranking.values())
         if doubted or quick.scope < max(_SURE_SCOPE, self.threshold):
             return True
-        return scores.tags is not None and least_lead(scores.tags) < _SURE_TAG_LEAD
+        tags = scores.tags
+        return tags is not None and best_probability(tags, self._transitions) < _SURE_TAGS
 
     def rescore(self, quick: Scores, view: Meaning) -> Scores:
         """The full pass, given the encoder's view of the words."""

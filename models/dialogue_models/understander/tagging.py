@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dialogue_models.data.markup import Span
 from dialogue_models.understander.arrays import Floats
@@ -77,19 +78,29 @@ def grammar(slot_count: int) -> Floats:
     return np.where(continues & (slot[:, None] != slot), _FORBIDDEN, 0).astype(np.float32)
 
 
-def least_lead(scores: Floats) -> float:
-    """How far the best slot, or none, is ahead of the next on the unit where that is closest."""
-    by_slot = np.concatenate([scores[:, :1], np.maximum(scores[:, 1::2], scores[:, 2::2])], 1)
-    by_slot.sort(1)
-    return float((by_slot[:, -1] - by_slot[:, -2]).min())
+def best_probability(scores: Floats, transitions: Floats) -> float:
+    """The probability of the sequence that `best_tags` finds, by the forward algorithm."""
+    tags = _plausible(scores)
+    steps = np.exp(scores[:, tags] - scores.max(1, keepdims=True), dtype=np.float64)
+    moves = np.exp(transitions[tags][:, tags], dtype=np.float64)
+    best = every = moves[0] * steps[0]
+    for step in steps[1:]:
+        step /= every.sum()  # The same factor on both, which keeps them in range.
+        best, every = (best[:, None] * moves).max(0) * step, every @ moves * step
+    return float(best.max() / every.sum())
+
+
+def _plausible(scores: Floats) -> NDArray[np.intp]:
+    """The tags that come near the best on some unit, and those that lead to them."""
+    close = (scores >= scores.max(1, keepdims=True) - _BEAM).any(0)
+    close[0] = True
+    close[1::2] |= close[2::2]
+    return np.flatnonzero(close)
 
 
 def best_tags(scores: Floats, transitions: Floats) -> list[int]:
     """Viterbi search over (units, tags) scores, starting from outside any slot."""
-    close = (scores >= scores.max(1, keepdims=True) - _BEAM).any(0)
-    close[0] = True
-    close[1::2] |= close[2::2]
-    tags = np.flatnonzero(close)
+    tags = _plausible(scores)
     if len(tags) == 1:
         return [0] * len(scores)
     scores, arrivals = scores[:, tags], transitions[tags][:, tags].T

@@ -8,7 +8,14 @@ from hypothesis import strategies as st
 
 from dialogue_models.data.markup import Span
 from dialogue_models.understander.blocks import Chain
-from dialogue_models.understander.tagging import best_tags, grammar, split_units, to_spans, to_tags
+from dialogue_models.understander.tagging import (
+    best_probability,
+    best_tags,
+    grammar,
+    split_units,
+    to_spans,
+    to_tags,
+)
 from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseTokenizer
 
 split = JapaneseTokenizer(JapaneseSettings()).split
@@ -44,11 +51,13 @@ def test_units_are_in_order_and_inside_their_words(text):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_the_search_finds_the_best_well_formed_path(seed):
+def test_the_search_finds_the_best_well_formed_path_and_its_probability(seed):
     chance = np.random.default_rng(seed)
     scores, transitions = 3 * chance.normal(size=(4, 5)), grammar(2) + chance.normal(size=(5, 5))
     paths, totals = path_scores(scores, transitions)
     assert tuple(best_tags(scores, transitions)) == paths[totals.argmax()]
+    exact = np.exp(totals.max() - np.logaddexp.reduce(totals))
+    assert best_probability(scores, transitions) == pytest.approx(exact, abs=1e-3)
 
 
 def test_the_chain_loss_is_the_exact_likelihood_and_ignores_padding():
