@@ -146,7 +146,9 @@ class Caller:
             part += "" if part[-1] in ".?,。、" else "," if space else "、"
             parts += [np.zeros(int(random.uniform(0.6, 1.4) * RATE))]
             parts += [await self._clips.say(part, self._lang, self._number)]
+        # Nobody says a thing twice in just the same way, so the pitch and the pace vary.
         samples = np.concatenate([*parts, np.zeros(3 * RATE)])
+        samples = soxr.resample(samples, round(RATE * random.uniform(0.9, 1.05)), RATE)
         samples += np.random.default_rng(self._number).normal(0, 30, len(samples))
         if self._line_rate != RATE:  # G.711's mu-law, as on a telephone line.
             narrow = soxr.resample(samples / 32768, RATE, self._line_rate)

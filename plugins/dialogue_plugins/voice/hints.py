@@ -8,7 +8,7 @@ _NUMBERS = {
     "ja": "1人|2人|3名|4人|5名|6人|7名|8人|9名|10人|1つ|2個です",
 }
 # A kind of value has too many to list. Some examples still show a recogniser the words around
-# them and how to spell them, which in Japanese mends over half of its mistakes.
+# them and how to spell them, which matters most in Japanese.
 _EXAMPLES = {
     "integer": _NUMBERS,
     "number": _NUMBERS,
@@ -21,9 +21,10 @@ _EXAMPLES = {
         "ja": "午前10時|午前11時半|午後1時|午後2時15分|午後4時半です",
     },
     "duration": {"en": "30 seconds|5 minutes|2 hours", "ja": "30秒|5分|1時間半です"},
+    # For corrections. A recogniser may repeat a hint that nobody said, so "yes" is never one.
     "confirmation": {
-        "en": "yes|no|the name|2 people|Monday|11:30 AM|1 PM",
-        "ja": "はい|いいえ|名前は|人数は2人|月曜日|午前10時|午後1時半です",
+        "en": "the name|2 people|Monday|11:30 AM|1 PM",
+        "ja": "名前は|人数は2人|月曜日|午前10時|午後1時半でお願いします",
     },
 }
 
