@@ -20,6 +20,8 @@ _RANKED = 5
 _OFFERED = 3
 _TIE = 0.8
 """A runner-up with this share of the best one's probability makes an answer a toss-up."""
+_DOUBT = 0.001
+"""That the network is always left with, so that its odds stay finite."""
 
 
 class Faq:
@@ -103,7 +105,8 @@ class Faq:
         """`learnt` is the network's prediction.
 
         The search has seen the entries and the intents, and the network only the intents. So the
-        search says which of the two kinds is meant, and the network says which intent.
+        search gives the odds between the two kinds, the network's odds of being in scope multiply
+        them, and the network says which intent.
         """
         found = self._verdict(hits)
         if learnt is None:
@@ -116,7 +119,7 @@ class Faq:
         turned_away = bool(hits) and self.targets[hits[0].document].label is None
         if learnt.in_scope and is_current and not turned_away:
             fits = found.prediction.in_scope or found.candidates
-            if not fits or intents >= entries:
+            if not fits or intents * learnt.scope / (1 - learnt.scope + _DOUBT) >= entries:
                 ranking = learnt.ranking | ({self.task: known} if known else {})
                 return Finding(learnt._replace(ranking=ranking))
         ranking = {task: best for task, best in learnt.ranking.items() if task != self.task}
