@@ -16,6 +16,7 @@ from dialogue_plugins.http.settings import HttpSettings
 from dialogue_plugins.stores.postgres import PostgresSettings
 from dialogue_plugins.tokenizers.japanese import JapaneseSettings
 from dialogue_plugins.understander.settings import UnderstanderSettings
+from dialogue_plugins.voice.settings import VoiceSettings
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -32,6 +33,7 @@ REFERENCE = {
     "hooks": [config.PluginConfig],
     "deployment": [PostgresSettings],
     "http": [HttpSettings],
+    "voice": [VoiceSettings],
     "flows": [FlowsSettings],
     "understander": [UnderstanderSettings],
     "generator": [GeneratorSettings, ModelSettings],

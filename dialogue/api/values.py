@@ -135,6 +135,13 @@ class Turn(Value):
     idle: float = 0
     """Seconds since the client's previous turn in this session."""
 
+    @property
+    def plain_intent(self) -> str | None:
+        """The intent, if it is sure, has no slot, and follows no question of the bot's."""
+        best = self.understanding.labels.get("intent")
+        is_plain = self.final and not (self.expects or self.understanding.slots)
+        return self.label() if best and best.confidence >= 0.9 and is_plain else None
+
     def label(self, task: str = "intent") -> str | None:
         """The task's best label, or None when the utterance is out of scope."""
         best = self.understanding.labels.get(task)
@@ -175,6 +182,8 @@ class Catalog(Value):
     """The plugins that tokenize. The bot fills this in."""
     unused: list[Literal["refine", "revise"]] = []
     """Hooks that this plugin's settings leave nothing to do in a turn. `parse` still refines."""
+    plain_intents: list[str] = []
+    """Intents that this plugin needn't refine, when a turn is plainly one and nothing more."""
 
     def tokenizer(self, lang: str) -> str:
         return self.tokenizers.get(lang, self.tokenizers.get("*", ""))

@@ -53,6 +53,8 @@ class Stages:
         pools = self.plugins.having("refine", even_unused=not turn.final) if turn.text else []
         # Those that find values go before those that give the values to slots.
         for pool in sorted(pools, key=lambda pool: not pool.catalog.slot_types):
+            if turn.plain_intent in pool.catalog.plain_intents:
+                continue
             if refined := await self._call(pool, "refine", _inside(turn.text), turn=turn):
                 if refined.lang in self.config.languages and not fixed_language:
                     turn.lang = refined.lang

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from dialogue import UserError
-from tests.bots import PUPPET, free_port, remote_host
+from tests.bots import PUPPET, free_port, puppet_config, remote_host
 
 LINK = """
 import re
@@ -150,3 +150,11 @@ def test_the_docs_channel_serves_until_the_bot_stops(start_bot, request):
         socket.create_connection(("127.0.0.1", port))
     with pytest.raises(UserError, match='is a channel, so it needs where = "inline"'):
         start_bot(config + '\nplugins.lines.where = "process"')
+
+
+def test_a_refiner_isnt_asked_about_the_intents_that_it_calls_plain(start_bot):
+    source = "from dialogue import Catalog, hook\n@hook\ndef refine(): ...\n"
+    source += "@hook\ndef start(): return Catalog(plain_intents=['hello'])"
+    config = puppet_config(tables='[plugins.reader]\nfile = "reader.py"')
+    bot = start_bot(config, {"reader.py": source})
+    assert ["refine:reader" in bot.say(text).timings for text in ("hello", "bye")] == [False, True]
