@@ -37,7 +37,7 @@ def edit_distance(said: list[str], heard: list[str]) -> int:
 
 async def main(arguments: argparse.Namespace) -> None:
     clips, whisper = Clips(arguments.clips), Whisper(["ja", "en"], arguments.model)
-    for lang in ("en", "ja"):
+    for lang in arguments.languages:
         with gzip.open(arguments.massive / f"{lang}.{arguments.split}.jsonl.gz", "rt") as file:
             texts = random.Random(0).sample([json.loads(r)["text"] for r in file], arguments.count)
         sounds = [await clips.say(text, lang, n) for n, text in enumerate(texts)]
@@ -65,6 +65,7 @@ if __name__ == "__main__":
     parser.add_argument("clips", type=Path)
     parser.add_argument("--split", default="test")
     parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--languages", nargs="+", default=["en", "ja"])
     parser.add_argument("--model", default="openai/whisper-base")
     parser.add_argument("--windows", type=int, nargs="+", default=[WINDOW, LONGEST])
     parser.add_argument("--errors", action="store_true")

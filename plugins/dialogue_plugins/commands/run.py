@@ -23,6 +23,9 @@ Http = Annotated[
     typer.Option(metavar="HOST:PORT", help="Also serve HTTP and a chat page, as 127.0.0.1:5005."),
 ]
 Watch = Annotated[bool, typer.Option("--watch", help="Reload when the bot's files change.")]
+Voice = Annotated[
+    bool, typer.Option("--voice", help="Listen and speak: on the page, and for run the sound card.")
+]
 
 
 def run(
@@ -31,9 +34,7 @@ def run(
     bind: Bind = None,
     http: Http = None,
     watch: Watch = False,
-    voice: Annotated[
-        bool, typer.Option("--voice", help="Talk out loud, through the microphone and speaker.")
-    ] = False,
+    voice: Voice = False,
     session: Annotated[str, typer.Option(help="The session to talk in.")] = "console",
     json: Annotated[
         bool, typer.Option("--json", help="Read lines, and print each answer as a line of JSON.")
@@ -70,9 +71,7 @@ def serve(
     bind: Bind = None,
     http: Http = None,
     watch: Watch = False,
-    voice: Annotated[
-        bool, typer.Option("--voice", help="Load the voices, so that the chat page can talk.")
-    ] = False,
+    voice: Voice = False,
 ) -> None:
     """Run a bot with no console. SIGHUP reloads it; SIGTERM lets its turns finish and stops it."""
     settings = _load(config, http, voice)

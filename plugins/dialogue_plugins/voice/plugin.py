@@ -1,5 +1,6 @@
 """Voice as a channel."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -39,13 +40,16 @@ class VoicePlugin:
         async def talk(caller: Caller) -> None:
             from dialogue_plugins.voice.transports import browser
 
+            await loaded.wait()
             await browser.talk(calls, caller)
 
-        settings = self._settings
+        settings, loaded = self._settings, asyncio.Event()
         async with AsyncExitStack() as stack:
+            # First, so that a page which opens while the engines load gets its button.
+            stack.enter_context(extend_page(bot, "voice", talk, Path(__file__).with_name("page")))
             _calls[bot] = calls = await stack.enter_async_context(open_calls(bot, settings))
             stack.callback(_calls.pop, bot)
-            stack.enter_context(extend_page(bot, "voice", talk, Path(__file__).with_name("page")))
+            loaded.set()
             if address := settings.audiosocket:
                 listener = listening(
                     "AudioSocket", address, settings.allow, Switchboard(calls).serve

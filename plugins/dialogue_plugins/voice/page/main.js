@@ -2,7 +2,7 @@
 
 const WORDS = {
   en: {
-    talk: "Talk", listening: "Listening…", lost: "The voice connection has closed.",
+    talk: "Talk", lost: "The voice connection has closed.",
     insecure: "A browser lends its microphone only to https:// pages and to localhost.",
     NotAllowedError: "This page may not use the microphone. Allow it in the browser's settings.",
     NotFoundError: "There is no microphone.", microphone: "The microphone isn't working.",
@@ -12,7 +12,7 @@ const WORDS = {
     rate: "The microphone's sound is at the wrong sample rate.",
   },
   ja: {
-    talk: "声で話す", listening: "お話しください…", lost: "音声の接続が切れました。",
+    talk: "声で話す", lost: "音声の接続が切れました。",
     insecure: "マイクを使えるのは、https:// のページか localhost だけです。",
     NotAllowedError: "マイクの使用が許可されていません。ブラウザの設定で許可してください。",
     NotFoundError: "マイクが見つかりません。", microphone: "マイクが動作していません。",
@@ -58,14 +58,13 @@ export default function (page) {
   }
 
   function show(message) {
-    if (message.type === "listening") page.showNote(words.listening);
+    if (message.type === "listening") page.showNote("");
     else if (message.type === "trouble") page.showNote(call.trouble = message.text ?? words[message.kind]);
     else if (message.type !== "heard") page.showAnswer(message);
     else if (!message.final) page.showHeard(message.text);
     else {
       call.trouble = null;
-      page.showNote(words.listening);
-      page.showHeard("");
+      page.showNote("");
       page.showTurn(message.id, message.text);
     }
   }
