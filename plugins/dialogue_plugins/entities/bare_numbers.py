@@ -10,7 +10,9 @@ from dialogue_plugins.entities.periods import Period
 
 _CLAUSE_ENDS = rf"$|[^\w -]| ?-| (?:{SMALL_WORDS})\b"
 _OR_TO = f"(?!,? and |と|、)(?:{LINK})"
-_PERIOD_FOLLOWS = r",? (?:(?:in the|at|this|tomorrow) )?(?:(?:to)?night|morning|afternoon|evening)"
+_PERIOD_FOLLOWS = (
+    r",? (?:(?:in the|at|this|tomorrow|early|late) ){0,2}(?:(?:to)?night|morning|afternoon|evening)"
+)
 _LESS_USUAL = {
     "time": r"(?=\d{3}|\d+h)(?P<hour>\d\d?)(?:hr?)?(?P<minute>\d\d)?(?: ?h(?:ou)?rs)?",
     "number": r"(?P<amount>\d\d?)[ -]?ish",
@@ -32,7 +34,8 @@ def read_ordinal(context: Context) -> None:
     """An ordinal is a date unless it describes something, as in "the 3rd floor"."""
     text, term = context.text, context.term
     beside = context.after(GLUE)
-    ends = (beside and beside.kind != "number") or precedes(_CLAUSE_ENDS, text, term.end)
+    ends = beside and (beside.kind != "number" or "weekday" in context.said)
+    ends = ends or precedes(_CLAUSE_ENDS, text, term.end)
     introduced = context.words.startswith("the ") or follows(r"^|\bon |, ", text, term.start)
     neighbours = context.before(f"{GLUE}|{LINK}"), context.after(f"{GLUE}|{LINK}")
     accompanied = any(each and each.kind != "number" for each in neighbours)
@@ -88,7 +91,7 @@ def _kind_from_neighbours(context: Context) -> str | None:
 def _part_of_a_date(context: Context) -> str | None:
     text, term, amount = context.text, context.term, context.term.parts["amount"]
     before, after = context.before(",? (?:of |in )?|の?"), context.after(" (?:of )?")
-    if "month" in context.said and before:
+    if before and ("month" in context.said or (amount > 99 and context.said >= {"day", "weekday"})):
         if 1900 <= amount < 2100 or (10 <= amount < 100 and "day" in before.parts):
             return "year" if amount > 100 else "unread"  # May 3 16 may be a year or an hour.
         if before.parts.keys() == {"month"}:
@@ -106,8 +109,10 @@ def _part_of_a_date(context: Context) -> str | None:
 def _kind_wanted(context: Context) -> str | None:
     if context.wanted == "duration":
         return "length"
-    # "In ten" is neither ten o'clock nor the tenth.
-    return None if follows(r"\bin ", context.text, context.term.start) else context.wanted
+    # "In ten" is neither ten o'clock nor the tenth, and nor is the start of "10 - 12".
+    text, term = context.text, context.term
+    other = follows(r"\bin ", text, term.start) or precedes(r" ?- ?\d", text, term.end)
+    return None if other else context.wanted
 
 
 def _date_parts(kind: str, digits: str) -> dict[str, Any]:

@@ -28,10 +28,8 @@ _CALLING_CODES = by_word(
 _INTERNATIONAL = range(8, 16)
 
 _EMAIL_WORDS = by_word(
-    {
-        "at|at sign|アットマーク|あっとまーく|アット": "@",
-        "dot|period|point|ドット|どっと|ピリオド": ".",
-    }
+    {"at|at sign|アットマーク|あっとまーく|アット": "@"}
+    | {"dot|period|point|ドット|どっと|ピリオド": "."}
     | {"underscore|under score|アンダーバー|アンダースコア": "_", "plus|プラス": "+"}
     | {"dash|hyphen|ハイフン": "-", "コム": "com", "ネット": "net", "オルグ": "org"}
     | {"ジーメール|gメール|g mail": "gmail", "ヤフー": "yahoo", "ドコモ": "docomo"}
@@ -39,6 +37,7 @@ _EMAIL_WORDS = by_word(
     | {"ホットメール": "hotmail", "イージーウェブ": "ezweb", "エグザンプル": "example"}
 )
 _EMAIL = r"[a-z\d_][a-z\d_%+'-]*+(?:\.[a-z\d_%+'-]++)*+@(?:[a-z\d][a-z\d-]*+\.)+[a-z]{2,}+"
+_MORE_ADDRESS = r" (?:dot|underscore|dash) |ドット|[^\0-\x7f\u3000-\u9fff]"
 _LEAD_IN = f"(?:{SMALL_WORDS}|email|e-mail|mail|address|use|try|sure|that's|thats)"
 
 
@@ -96,9 +95,7 @@ def find_emails(text: str) -> Iterator[Found]:
     folded = fold(text, punctuation=True)
     typed = list(regex(rf"(?<![a-z\d_%+'.-]){_EMAIL}").finditer(folded.text))
     for match in typed:
-        if not follows(
-            r" (?:dot|underscore|dash) |ドット|[^\0-\x7f\u3000-\u9fff]", folded.text, match.start()
-        ):
+        if not follows(_MORE_ADDRESS, folded.text, match.start()):
             yield Found("email", *folded.span(*match.span()), (match[0],))
     if not typed:
         yield from _spoken_emails(text)

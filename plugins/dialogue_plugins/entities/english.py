@@ -30,7 +30,7 @@ WORDS: dict[str, dict[str, int]] = {
         "past|this past": Which.PAST,
         "last|previous": Which.LAST,
     },
-    "hour": {"noon|noontime|midday|mid day|mid-day": 12, "midnight|mid-night": 0},
+    "hour": {"noon|noontime|midday|mid day|mid-day": 12, "midnight|mid night|mid-night": 0},
     "period": {
         "morning|mornings|morn|breakfast": Period.MORNING,
         "lunch|lunchtime|lunch time": Period.MIDDAY,
@@ -74,9 +74,9 @@ _DAY = rf"(?:{_ORDINAL}|<day:\d\d?>{_NO_CLOCK}{THINGS})"
 # "June 20 19 30" may end in a year or in a time.
 _YEAR = (
     r"(?:,? (?:19|20) (?:00|15|30|45)<unread=1>"
-    rf"|(?: ?[,.] ?| of |[ /-]|(?<=[a-z]))<year:(?:1[5-9]|20) ?\d\d|(?:19|20) oh? \d>"
-    rf"{_NO_CLOCK}{THINGS}|(?:,? '|/|(?<=[a-z])-)<year:\d\d>"
-    rf"|(?:,| of)? <year:[6-9]\d>{COUNTS_NOTHING})?"
+    r"|(?: ?[,.] ?| of | (?:in|of) the year |[ /-]|(?<=[a-z]))"
+    rf"<year:(?:1[5-9]|20) ?\d\d|(?:19|20) oh? \d>{_NO_CLOCK}{THINGS}"
+    rf"|(?:,? '|/|(?<=[a-z])-)<year:\d\d>|(?:,| of)? <year:[6-9]\d>{COUNTS_NOTHING})?"
 )
 # "Sun" and "sat" are ordinary words too.
 _WEEKDAY = (
@@ -118,7 +118,7 @@ _DATES = [
     rf"|(?:ago|back)<which={Which.PAST}>)",
     r"(?:the )?(?:week after next<weeks=2>|week before last<weeks=-2>|month after next<months=2>)",
     r"(?:the )?(?:<weeks> week(?:end)?|<months> month|<years> year)(?:'?s)?",
-    r"(?<=of |in )the month(?! of| after| before)<months=0><implied=1>",
+    r"(?<=of |in )the month(?! of| after| before)",
     r"(?:the )?following (?:week<weeks=1>|month<months=1>)<following=1>",
     r"(?:the )?(?:(?:next|following)<days=1><following=1>"
     r"|(?:previous<days=-1>|(?:that same|same|that)<days=0>)<relative=1>) (?:day|date|<period>)",
@@ -139,7 +139,8 @@ _TIMES = [
     # 7:30 pm; at 19h30.
     rf"{_HOUR}(?::| : | ?h ?(?=\d\d ?[ap]m))<minute:\d\d>(?::\d\d)?"
     rf"(?:{_MERIDIEM}|<meridiem>| ?h(?:ou)?rs?|{_ISH}|{_OCLOCK})?",
-    r"(?:(?<=at )|(?<=\d{4} )|(?=(?:1\d|2[0-3])h\d\d\b))<hour:\d\d?>h(?:rs?)?<minute:\d\d>?",
+    r"(?:(?<=at )|(?<=\d{4} )|(?=(?:1\d|2[0-3])h\d\d\b))"
+    r"<hour:\d\d?>(?:h(?:rs?)?| hrs)<minute:\d\d>?",
     r"<hour:0\d><minute:\d\d> ?h(?:ou)?rs<padded=1>",
     # Seven thirty pm, but not a table for 4 7 pm.
     rf"(?!{_PARTY}){_HOUR}(?:[. ]?<minute:\d\d>|-<minute:1[3-9]|[2-5]\d>|{_OH_FIVE}| <minute:5>"
@@ -167,7 +168,7 @@ _AMOUNT = (
     r"|(?:an? )?(?:half<amount=0.5>|quarter<amount=0.25>)(?: of)?(?:[ -]an?)?[ -]"
     r"|(?:a )?couple (?:of )?<amount=2>|(?:(?:a )?few|several|some|many) (?:more )?<unread=1>"
     r"|(?=(?:hour|minute|day) and a half)<amount=1>"
-    r"|(?:an?(?: extra| additional| full| whole)?|another) "
+    r"|(?:an?(?: extra| additional| full| whole| entire| single)?|another) "
     r"(?!second (?!from|ago|later)\w)<amount=1>)"
 )
 _UNIT = (
@@ -187,6 +188,7 @@ _SHIFT = (
     r"(?:(?: from (?:right )?now| hence|'?s?'? time(?= ?(?:$|\W|at|on)))"
     rf"<sign=1><origin={Origin.NOW}>"
     rf"| (?:ago|back)<sign=-1><origin={Origin.NOW}>"
+    rf"| (?=after|before)<sign> now<origin={Origin.NOW}>"
     rf"| later<sign=1><origin={Origin.EITHER}>"
     rf"| (?:earlier|sooner)<sign=-1><origin={Origin.EARLIER}>"
     r"| (?=after|before)<sign>(?: that| then|(?= ?(?:$|[^\w ]|(?:at|please|instead)\b)))"
@@ -217,7 +219,13 @@ TERMS = [
     ("length", [_PAST_THE_HOUR]),
     ("time", _TIMES),
     ("date", [rf"<month:0?[1-9]|1[0-2]>-<day:1[3-9]|2\d|3[01]>(?!-){_NO_CLOCK}{COUNTS_NOTHING}"]),
-    ("period", [r"(?<!good )(?:early |late )?<period>", r"(?<!\bi )<meridiem>\.? ?m(?! i\b)\.?"]),
+    (
+        "period",
+        [
+            r"(?<!good )(?:(?:early|late) (?:in the |at )?)?<period>",
+            r"(?<!\bi )<meridiem>\.? ?m(?! i\b)\.?",
+        ],
+    ),
     ("length", _LENGTHS),
     ("number", _NUMBERS),
     ("code", [_CODE]),  # Whatever else holds a digit, so that no piece of it is read.

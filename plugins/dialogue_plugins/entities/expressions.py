@@ -47,14 +47,9 @@ class Expression:
         shares = _shares(term)
         if len(self.terms) >= _MOST_TERMS or not {*self.sides, *shares} <= {"date", "time"}:
             return False
-        if (gap == "から" and "sign" in term.parts) or (gap == " from " and "weeks" in term.parts):
+        if {"から": "sign", "より": "sign", " from ": "weeks"}.get(gap) in term.parts:
             return True  # 明日から3日後, Sunday from last week.
-        if (
-            "," in gap
-            and "date" in shares
-            and "date" in self.sides
-            and self.terms[-1].kind == "time"
-        ):
+        if "," in gap and "date" in shares.keys() & self.sides and self.terms[-1].kind == "time":
             return False  # Tomorrow at 7, Friday at 8.
         repeats = any(self._repeats(kind, parts, gap) for kind, parts in shares.items())
         return not repeats and bool(regex(GLUE).fullmatch(gap))

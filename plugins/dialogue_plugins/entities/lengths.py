@@ -46,7 +46,7 @@ def settle_origin(context: Context) -> None:
         if side_of(term.parts) == "time" != context.wanted:  # "Stir after 5 minutes" is no time.
             del term.parts["sign"], term.parts["origin"]
     elif "origin" in term.parts and not context.words[-1].isascii():
-        if context.before("の?|から"):  # 明日の3日後, but not 明日の10分後.
+        if context.before("の?|から|より"):  # 明日の3日後, but not 明日の10分後.
             anchored = side_of(term.parts) in context.said
         else:  # 会議の10分前 counts from something unknown, but 東京の3日後の天気 doesn't.
             owned = follows("の|[てた]から", text, term.start)

@@ -20,9 +20,7 @@ _LONGEST_CODE = 24
 
 class Lookup:
     def __init__(
-        self,
-        entries: Iterable[tuple[str, Sequence[str]]],
-        split: Callable[[str], list[Token]],
+        self, entries: Iterable[tuple[str, Sequence[str]]], split: Callable[[str], list[Token]]
     ) -> None:
         """Each entry is a value and its synonyms. `split` gives their Japanese readings."""
         self._spellings: dict[str, dict[str, None]] = {}

@@ -18,11 +18,11 @@ _NUMERAL_AFTER = (
     r"| ?(?:\^|\*\*|⁄|e-?\d)|[数余万億兆京半割乗]|分の|の-?\d+乗"
 )
 _BEFORE = {
-    "date": r"\b(?:every|each|other|alternate|next|last|previous|before|after|following|good|black"
-    r"|(?:week|weekend|eve) of|weeks?|fortnight) (?:the )?|(?<!新)年の?|[毎隔翌第]|[同正前当]月",
+    "date": r"\b(?:other|alternate|next|last|previous|before|after|following|good|black|eve of"
+    r"|week(?:end)? of|weeks?|fortnight) (?:the )?|(?<!新)年の?|[毎隔翌第]|[同正前当]月|去る",
     "time": r"\b(?:before|past|half|quarter (?:to|of)) |\d[.:]",
-    "length": rf"{_EXCLUDES}|{_NUMERAL_BEFORE}|毎|(?<![^ ])-",
-    "number": rf"{_EXCLUDES}|{_NUMERAL_BEFORE}|[数何第]|分の",
+    "length": rf"{_NUMERAL_BEFORE}|毎|(?<![^ ])-",
+    "number": rf"{_NUMERAL_BEFORE}|[数何第]|分の",
 }
 _AFTER = {
     "date": r" (?:week|fortnight|after next|before last)\b"
@@ -33,17 +33,17 @@ _AFTER = {
     rf"|(?:(?<=分)の|(?<=[分間]))[\d.]++(?![{COUNTERS}つ/:]|コ)|(?<=分)の\d{{3}}",
     "number": rf"{_NUMERAL_AFTER}| past\b|.?(?:未満|[弱強目])",
 }
+_PLACED_BY = "(?:[日週月末旬頭前後]|明け|休み|初め|終わり)の"
 _ARITHMETIC = r" (?:over|out of|times|x|point|divided by) | ?[x×*/÷] ?|[点対']|[掛か]ける"
 
 
 def is_modified_before(text: str, side: Term) -> bool:
-    if _is_unplaced(side) and follows(
-        "(?:[日週月末旬頭前後]|明け|休み|初め|終わり)の", text, side.start
-    ):
+    if _is_unplaced(side) and follows(_PLACED_BY, text, side.start):
         return True  # 連休明けの月曜.
     if "following" in side.parts and follows("の", text, side.start):
         return True  # 退院の翌週の月曜.
-    return follows(_BEFORE[side.kind], text, side.start)
+    excluded = side.kind != "time" or "shift" in side.parts  # "Every morning at 7" is at 7.
+    return follows(_BEFORE[side.kind] + f"|{_EXCLUDES}" * excluded, text, side.start)
 
 
 def is_modified_after(text: str, side: Term) -> bool:
@@ -64,14 +64,13 @@ def is_range(context: Context) -> bool:
     both_bare, first = term.kind == "number", number.parts["amount"]
     if context.before("、"):
         return context.words[0] == str(first + 1)
-    if context.before(",? and "):
+    if context.before(",? and |と"):
         return follows("between ", text, number.start) or (
             first >= 20 and term.kind in ("number", "length")
         )
     if context.before(" to |から"):  # Also how a value is changed: from 7 to 8 pm.
-        changed = (
-            context.expected and context.pointed_at_as and context.expected.start >= number.end
-        )
+        span = context.expected
+        changed = span and context.pointed_at_as and span.start >= number.end
         return not both_bare and not changed
     if 0 < first < 1 and context.before(" of "):  # Two thirds of twelve.
         return True

@@ -86,12 +86,12 @@ _KANA_WORDS = by_word(
     | {"みっか": "三日", "よっか": "四日", "なのか": "七日", "むいか": "六日", "ようか": "八日"}
     | {"ここのか": "九日", "とおか": "十日", "はつか": "二十日", "いつか": "五日", "ひとつ": "一つ"}
     | {"ふたつ": "二つ", "みっつ": "三つ", "よっつ": "四つ", "いつつ": "五つ", "むっつ": "六つ"}
-    | {"ななつ": "七つ", "やっつ": "八つ", "ここのつ": "九つ"}
+    | {"ななつ": "七つ", "やっつ": "八つ", "ここのつ": "九つ", "ひと月": "一ヶ月"}
 )
 _KANA_PIECES = _KANA_NUMERALS | _KANA_COUNTERS | _KANA_WORDS
 _ORDINARY_WORD = "よ|く|いつか|まん|おく|ぜん|れい|まんえん|れいねん|てん"
 _KANA_PIECE = either(_KANA_PIECES)
-_UNMISTAKABLE = "(?:ひとり|ふたり|ついたち|ふつか|みっか|はつか|ひとつ|ふたつ|みっつ|よっつ)"
+_UNMISTAKABLE = "(?:ひとり|ふたり|ついたち|ふつか|みっか|はつか|ひとつ|ふたつ|みっつ|よっつ|ひと月)"
 _KANA = (
     rf"(?:(?<![ぁ-ゖ{KANJI}])|(?<=[のはでをとがらやゃ時分日月年朝昼夜晩前後人供曜])|(?<=ごご)"
     rf"|(?<=ごぜん)|(?<=あした)|(?<=きょう)|(?<=よる)|(?<=あさ)|(?<=ようび))(?!ごご|ごぜん)"
@@ -227,7 +227,8 @@ def _from_fraction(match: re.Match[str]) -> str | None:
         top = int(count) if count.isdigit() else 1
         bottom = {"h": 2, "q": 4}.get(part[0]) or int(part.rstrip("ths"))
         # "A third" and "half" are fractions only after "and": a third timer, half seven.
-        meant = "and" in match[0] or (count.isdigit() and (top > 1) == part.endswith("s"))
+        counted = count.isdigit() or (count and precedes(" of an? ", text, match.end()))
+        meant = "and" in match[0] or bool(counted and (top > 1) == part.endswith("s"))
     else:
         top, bottom = map(int, filter(None, match.group("top", "bottom", "ja_top", "ja_bottom")))
         measures = r" ?(?:of |an? |h(?:ou)?r|h\b|min|day\b|cup|時間)"  # Otherwise 1/2 is a date.

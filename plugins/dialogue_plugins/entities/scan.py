@@ -41,8 +41,6 @@ def find_values(
 ) -> list[Found]:
     """As `scan`, for a text that has its numbers in digits."""
     expressions = find_expressions(text, expected)
-    if not expressions:
-        return []
     _share_settings(expressions)
     _share_periods(expressions)
     resolver = _Resolver(text, now, earlier, expected.kind if expected else None)
@@ -101,9 +99,7 @@ class _Resolver:
         self._wanted = wanted
         self._given = earlier.date() if isinstance(earlier, datetime) else earlier
         self._day = self._given
-        self._minutes = (
-            [earlier.hour * 60 + earlier.minute] if isinstance(earlier, datetime) else []
-        )
+        self._minutes = [_clock_minutes(earlier)] if isinstance(earlier, datetime) else []
 
     def values(self, expression: Expression) -> Iterator[Found]:
         sides = expression.sides
@@ -131,10 +127,9 @@ class _Resolver:
         elif term.kind == "length" and "only_shift" not in parts:
             side = expression.sides.get("length") or expression.sides[side_of(parts)]
             if parts.get("origin") != Origin.TERM or side.parts.keys() <= {"shift", "unread"}:
-                options = _if_read(parts | side.parts, plain(round(parts["seconds"], 6)))
-                yield Found(
-                    "duration", term.start, term.end, () if parts["whole_months"] else options
-                )
+                seconds = _if_read(parts | side.parts, plain(round(parts["seconds"], 6)))
+                options = () if parts["whole_months"] else seconds
+                yield Found("duration", term.start, term.end, options)
 
     def _times(self, parts: Parts) -> list[int]:
         shift = parts.get("shift", {})
@@ -147,9 +142,7 @@ class _Resolver:
             return []
         if origin == Origin.NOW or (origin == Origin.EITHER and not self._minutes):
             moment = shift_moment(self._now, shift)
-            return [
-                (moment.date() - self._now.date()).days * 1440 + moment.hour * 60 + moment.minute
-            ]
+            return [(moment.date() - self._now.date()).days * 1440 + _clock_minutes(moment)]
         starts = minutes_for(parts) if origin == Origin.TERM else self._minutes
         if starts == [0, 720] and shift["sign"] < 0:  # Quarter to twelve in the morning.
             starts = [720]
@@ -168,11 +161,9 @@ class _Resolver:
         days = self._readings(side.parts)
         terms = [term for term in expression.terms if term.kind == "date"]
         named = [bool(term.parts.keys() & {"days", "weekday", "day"}) for term in terms]
-        apart = (
-            named == [True, True]
-            and "days" in side.parts
-            and not side.parts.keys() & {"unread", "shift"}
-        )
+        apart = named == [True, True] and side.parts.keys() & {"days", "unread", "shift"} == {
+            "days"
+        }
         if not days and apart:  # "Not tomorrow, Thursday" is two dates.
             for term in terms:
                 options = tuple(day.isoformat() for day in self._readings(term.parts))
@@ -223,12 +214,8 @@ class _Resolver:
             return _shifted(parts, shift, today)
         days = days_for(parts, today)
         if "onward" in parts and self._day and days and days[0] < self._day:  # 5月30日から2日.
-            own = {
-                name: value for name, value in parts.items() if name not in parts.get("lent", ())
-            }
+            own = {name: parts[name] for name in parts if name not in parts.get("lent", ())}
             return days_for(own, self._day)[:1]
-        if "implied" in parts and days and days[0] < today:  # The first of the month.
-            return days_for({**parts, "months": 1}, today)
         if self._given and parts.keys() - {"or_length"} in ({"day"}, {"weekday"}):
             # After May 3, "the 4th" is likelier to be May's than this month's.
             step = "months" if "day" in parts else "weeks"
@@ -240,10 +227,16 @@ class _Resolver:
 def _shifted(parts: Parts, shift: Parts, today: date) -> list[date]:
     """The day that a length leads to, or a named day in that week or month: 2週間後の金曜."""
     day = shift_day(today, shift)
+    if parts == {"days": 0}:  # 2年前の今日.
+        return [day]
     steps = steps_to(day, today) | {"days": (day - today).days}
     step = {7 * DAY: "weeks", MONTH: "months", 12 * MONTH: "years"}.get(shift["unit"], "days")
     step = step if parts.keys() & {"weekday", "day"} else "days"
     return days_for({**parts, step: steps[step]}, today) if step not in parts else []
+
+
+def _clock_minutes(moment: datetime) -> int:
+    return moment.hour * 60 + moment.minute
 
 
 def _if_read(parts: Parts, value: JsonValue) -> tuple[JsonValue, ...]:

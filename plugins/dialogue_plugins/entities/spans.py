@@ -18,7 +18,8 @@ from dialogue_plugins.entities.terms import find_terms
 _SPELT = {"phone": find_phones, "email": find_emails, "code": find_codes}
 _ADDS_NOTHING = (
     rf"(?:\b(?:{SMALL_WORDS}|'?s|later|earlier|sharp|exactly|approximately|roughly|round|ish|say|like"
-    r"|long|time|date|day|only|more|starting|during)\b|[ -/:-@~、。〜「」’]|[ぁ-ゖー]"
+    r"|long|time|date|day|only|more|during|back|(?:go|come?|leave?|arrive?|return|start)(?:ing)?)\b"
+    r"|[ -/:-@~、。〜「」’]|[ぁ-ゖー]"
     r"|[頃約位間中]|程度|前後|以降|以内|過ぎ|丁度|時[間刻]|お?願い|希望)*+"
 )
 _NOW = r"(?:right )?now|right away|(?:今|いま)(?:すぐ|から)?"
@@ -80,9 +81,8 @@ def _read(
         plain = find_values(text, now, earlier)
         if found := _only(each for each in plain if each.kind == kind):
             return found
-    values = [
-        each for each in find_values(text, now, earlier, expected) if each.overlaps(start, end)
-    ]
+    values = find_values(text, now, earlier, expected)
+    values = [each for each in values if each.overlaps(start, end)]
     if kind == "people":
         return _people(text, expected, values)
     found = _only(each for each in values if each.kind == kind)

@@ -92,23 +92,15 @@ def joined(run: list[Symbol]) -> str:
 def spelled(text: str) -> Folded:
     """The folded text, with each run of spoken digits and letters written out."""
     folded = fold(text, punctuation=True)
-    cells = list(zip(folded.text, folded.starts, folded.ends, strict=True))
-    written: list[tuple[str, int, int]] = []
-    index = 0
-    for run in find_runs(text):
-        while index < len(cells) and cells[index][1] < run[0].start:
-            written.append(cells[index])
-            index += 1
-        while index < len(cells) and cells[index][1] < run[-1].end:
-            index += 1
+    runs = find_runs(text)
+    spoken = {offset for run in runs for offset in range(run[0].start, run[-1].end)}
+    cells = [cell for cell in zip(*folded, strict=True) if cell[1] not in spoken]
+    for run in runs:
         spans = [(symbol.start, symbol.end) for symbol in run for _ in symbol.text]
-        written += [(character, *span) for character, span in zip(joined(run), spans, strict=True)]
-    written += cells[index:]
-    return Folded(
-        "".join(character for character, _, _ in written),
-        [start for _, start, _ in written],
-        [end for _, _, end in written],
-    )
+        cells += [(character, *span) for character, span in zip(joined(run), spans, strict=True)]
+    cells.sort(key=lambda cell: cell[1])
+    written = "".join(cell[0] for cell in cells)
+    return Folded(written, [cell[1] for cell in cells], [cell[2] for cell in cells])
 
 
 def _written(match: re.Match[str], raw: str, *, shouted: bool) -> str | None:
@@ -119,9 +111,8 @@ def _written(match: re.Match[str], raw: str, *, shouted: bool) -> str | None:
     else:
         text = match["explained"] or _ENGLISH.get(match["word"]) or match["written"]
     if len(text) > 1 and text.isalpha():  # An ordinary word, unless it looks like initials.
-        capitals = (
-            raw.isupper() and (not shouted or len(text) <= 3) and text not in ("is", "my", "ok")
-        )
+        capitals = raw.isupper() and not (shouted and len(text) > 3)
+        capitals = capitals and text not in ("is", "my", "ok")
         if not capitals and (regex("[aeiouy]").search(text) or text in ("hmm", "mm", "pls")):
             return None
     return text * {None: 1, "double": 2}.get(match["times"], 3)
@@ -135,11 +126,8 @@ def _trimmed(run: list[Symbol], text: str) -> list[Symbol]:
         last -= 1
     if last > 1 and run[0].said in ("に", "ご", "さん") and not kana[1] and run[0].start:
         first = 1  # 田中さんの090, 次に123.
-    if (
-        last > 1
-        and run[0].said == "oh"
-        and text[run[0].end] == "," != text[run[1].end : run[1].end + 1]
-    ):
+    commas = [text.startswith(",", symbol.end) for symbol in run[:2]]
+    if last > 1 and run[0].said == "oh" and commas == [True, False]:
         first = 1
     run = run[first:last]
     while run and run[-1].text == "-":

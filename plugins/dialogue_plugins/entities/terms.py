@@ -11,7 +11,6 @@ A language lists its terms as patterns, of which the first that matches wins. In
     unread      there is no value
     relative    counts from an earlier value, and needs one: "that day"
     following   counts from an earlier value, or else from today: "the next day"
-    implied     in this month, unless that has passed: "the first of the month"
     swaps       the day and month may be the other way round: 3/4
     padded      on a 24-hour clock: 07:30
     or_length   may also be a number of days: 3日

@@ -78,7 +78,8 @@ TIMES = {
     "00:00": "midnight|12am|夜12時|深夜0時|24時|午前零時",
     "11:50": "ten to noon|ten to twelve",
     "13:00": "PM1時|ごご1じ|昼の1時|1 in the afternoon|lunch at one|13時",
-    "19:00": "tonight around 7|7ish this evening|evening 7|7 tonight|よるしちじ|at 19h",
+    "19:00": "tonight around 7|7ish this evening|evening 7|7 tonight|よるしちじ|at 19h"
+    "|7 in the early evening|every evening at 7",
     "05:00": "夜明けの5時|at 5a",
     "08:00": "8 tomorrow morning|0800 hours",
     "21:05": "nine five pm|five past nine at night",
@@ -94,7 +95,7 @@ DATES = {
     "|tomorrow, Tuesday",
     "2027-01-06": "明後日の夜7時半|the day after tomorrow|あさって|in two days|2日後|wed",
     "2027-01-09": "今週末の土曜|on sat morning",
-    "2027-01-07": "しあさって|three days from now",
+    "2027-01-07": "しあさって|three days from now|明日より2日後|3日のち|3 days after now",
     "2027-01-03": "yesterday|昨日|last sunday|先週の日曜日",
     "2027-01-08": "Friday|this Friday|金曜日|今週の金曜|今度の金曜|the 8th|8日|Friday the 8th"
     "|1月8日(金)"
@@ -102,10 +103,11 @@ DATES = {
     "2027-01-11": "next Monday|来週の月曜|a week from today|in a week|一週間後|次の月曜日",
     "2027-01-15": "来週の金曜|来週金曜日|Friday next week|next week on Friday|a week from Friday"
     "|Fri 15th|a week on Friday|らいしゅうのきんようび|翌週の金曜"
-    "|Friday the 15th|next Friday the 15th|今月の15日",
+    "|Friday the 15th|next Friday the 15th|今月の15日|Friday the 15th 2027|次週の金曜",
     "2027-01-22": "再来週の金曜|the twenty second|二十二日|january twenty-second",
     "2027-01-31": "月末|今月末|the end of the month",
-    "2027-02-01": "来月の1日|ついたち|the first of next month|2月1日|feb 1|the 1st",
+    "2027-02-01": "来月の1日|ついたち|the first of next month|2月1日|feb 1|the 1st"
+    "|the first of the month",
     "2027-02-02": "the second|February second|the second of February",
     "2027-05-03": "the 3rd of May|May 3|May 3rd, 2027|3 May|may the third|五月三日|2027-05-03"
     "|2027/5/3"
@@ -121,6 +123,7 @@ DATES = {
     "|16日たったら|あと16日で|after 16 days|Wednesday from the week after next",
     "2026-12-31": "Thursday the 31st|31日の木曜|Thursday, December 31|この前の木曜",
     "1987-04-15": "15 April of 87|April 15, 87|15apr1987|1987, April 15th|apr/15/87",
+    "2025-01-04": "2年前の今日|two years ago today|4 January in the year 2025",
     "2028-02-29": "February 29",
 }
 
@@ -178,7 +181,8 @@ UNUSABLE = {
     "|一日中|1日3回|090-1234-5678|24/7|good Friday|the Friday before Easter|連休明けの月曜"
     "|退院の翌日|3 days after my birthday|the first Monday of term|the day after|その日"
     "|去年の今日|a week tomorrow|I sat 3 hours|May 3 16|Friday 16"
-    "|june 20 19 30|March 3rd 11|in 3 years since 2020|素敵な一日でした|同月5日|翌年5月3日",
+    "|june 20 19 30|March 3rd 11|in 3 years since 2020|素敵な一日でした|同月5日|翌年5月3日"
+    "|more than 2 weeks ago|a third of an hour|去る5月3日",
 }
 
 

@@ -26,17 +26,18 @@ VALUES = {
         "14:00": "at [14hr]|say [fourteen hundred hours]",
         "09:00": "[now] please",
         "09:05": "after 5 minutes",
-        None: "4 people|in [15]|[ten] past|7 or [8]|it's [7 pm Martian]|[2 hours] ok",
+        None: "4 people|in [15]|[ten] past|7 or [8]|[1945] - 61|it's [7 pm Martian]|[2 hours] ok",
     },
     "date": {
-        "2027-01-15": "15|[Friday] next week|来週の[金曜]|the [15th] works|20270115",
+        "2027-01-15": "15|[Friday] next week|来週の[金曜]|the [15th] works|20270115"
+        "|I come [back Friday next week]",
         "2027-01-22": "[twenty second] please",
         "2027-01-04": "we'll come [in an hour]",
         "2027-03-06": "it's 4 days from [March 6]",
         None: "on [pancake Tuesday]|every [Friday]|45",
     },
     "duration": {300: "5|[five] please|[5]分で", None: "5 or [10] minutes|[2]泊で"},
-    "number": {25: "[twenty] five|at [25]", None: "3 or [4]"},
+    "number": {25: "[twenty] five|at [25]", None: "3 or [4]|[五百]と三ダース"},
     "people": {
         0: "0|zero children",
         1: "just myself|私だけ|一人です|one more|もう1人",
