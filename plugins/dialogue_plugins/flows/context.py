@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from dialogue import Label, Timer, Turn, fold
 from dialogue_plugins.flows.definition.flow_set import FlowSet
-from dialogue_plugins.flows.definition.schema import ANY, STATE_KEY, Wording
+from dialogue_plugins.flows.definition.schema import ANY, STATE_KEY, Rule, Wording
 from dialogue_plugins.flows.state import FlowState, OpenForm
 from dialogue_plugins.flows.templates import Confidences, State, Titled
 
@@ -35,6 +35,7 @@ class TurnContext:
         self.result: Any = None
         self.timers: dict[str, Timer | None] = {}
         """Timers that this turn sets, or with None cancels."""
+        self._fixed: tuple[Turn | None, dict[str, Any]] = None, {}
 
     @property
     def form(self) -> OpenForm | None:
@@ -52,6 +53,17 @@ class TurnContext:
     def words(self) -> str:
         """The folded text."""
         return fold(self.turn.text).text
+
+    @cached_property
+    def patterned(self) -> list[Rule]:
+        """The rules whose patterns the text has."""
+        words = self.words
+        return [
+            rule
+            for rule in (self.flows.patterned if not self.turn.event else ())
+            if any(pattern.search(words) for pattern in rule.pattern)
+            and not any(pattern.search(words) for pattern in rule.unless)
+        ]
 
     def has(self, kind: str) -> bool:
         """Whether the text has one of these words of words.toml."""
@@ -127,9 +139,8 @@ class TurnContext:
 
     def variables(self) -> dict[str, Any]:
         turn, slots, since = self.turn, self.slots(), self.own.handed_over
-        labels = {task: label.name for task, label in turn.understanding.labels.items()}
-        best = turn.understanding.labels.get(self.settings.task)
-        ranking = turn.understanding.ranking.get(self.settings.task, ())
+        if self._fixed[0] is not turn:
+            self._fixed = turn, self._turn_variables()
         pending = {timer.name: timer for timer in turn.timers} | self.timers
         timers = [
             {
@@ -141,24 +152,33 @@ class TurnContext:
             for timer in sorted(filter(None, pending.values()), key=lambda timer: timer.due)
             if timer.name != STATE_KEY
         ]
-        return slots | {
+        return {
+            **slots,
+            **self._fixed[1],
             "slots": State(slots),
             "state": State(self.state),
             "result": self.result,
+            "timers": timers,
+            "form": self.form and self.form.name,
+            "handed_over": since and datetime.fromtimestamp(since, self.local_now.tzinfo),
+        }
+
+    def _turn_variables(self) -> dict[str, Any]:
+        turn, understanding = self.turn, self.turn.understanding
+        best = understanding.labels.get(self.settings.task)
+        ranking = understanding.ranking.get(self.settings.task, ())
+        return {
             "text": turn.text,
             "lang": turn.lang,
             "label": best and best.name,
             "confidence": best.confidence if best else 0,
             "confidences": Confidences({each.name: each.confidence for each in ranking}),
-            "in_scope": turn.understanding.in_scope,
-            "labels": State(labels),
+            "in_scope": understanding.in_scope,
+            "labels": State({task: label.name for task, label in understanding.labels.items()}),
             "metadata": State(turn.metadata),
             "event": State(turn.event.data if turn.event else {}),
             "now": self.local_now,
             "today": self.now.date().isoformat(),
-            "timers": timers,
-            "form": self.form and self.form.name,
-            "handed_over": since and datetime.fromtimestamp(since, self.local_now.tzinfo),
         }
 
     def evaluate(self, expression: str) -> Any:

@@ -6,7 +6,7 @@ import structlog
 from dialogue import Catalog, Context, Response, Turn, Understanding, describe, hook, in_thread
 from dialogue_plugins.flows.actions import ActionFailed, OutcomeUnknown
 from dialogue_plugins.flows.definition.flow_set import FlowSet
-from dialogue_plugins.flows.interpretation.interpret import interpret
+from dialogue_plugins.flows.interpretation.interpret import interpret, is_plain
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.utterance import reader_is_loaded
 from dialogue_plugins.flows.policy import answer_event, answer_utterance
@@ -28,7 +28,9 @@ class FlowsPlugin:
     @hook
     def start(self, catalog: Catalog) -> Catalog:
         self._flows = flows = FlowSet(self._settings, self._context, catalog)
-        return Catalog(unused=[] if flows.declared or flows.forms else ["refine"])
+        if flows.declared or flows.forms:
+            return Catalog(plain_intents=flows.plain_intents())
+        return Catalog(unused=["refine"])
 
     @hook
     async def refine(self, turn: Turn) -> Understanding:
@@ -42,10 +44,9 @@ class FlowsPlugin:
         reply = None
         try:
             note = turn.understanding.notes.get(self._context.name)
-            meaning, unrefined = Meaning.model_validate(note or {}), note is None and not turn.event
-            if unrefined:
+            meaning, reply = Meaning.model_validate(note or {}), ReplyBuilder(self._flows, turn)
+            if unrefined := note is None and not (turn.event or is_plain(reply)):
                 turn.understanding, meaning = await self._interpret(turn)
-            reply = ReplyBuilder(self._flows, turn)
             if not await (
                 answer_event(reply, turn.event.name, turn.event.data)
                 if turn.event

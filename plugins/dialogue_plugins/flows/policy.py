@@ -13,7 +13,7 @@ from dialogue_plugins.flows.forms.filling import MOST_MISSES, Filling, Readings
 from dialogue_plugins.flows.interpretation.interpret import interpret
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.reply_builder import ReplyBuilder, yes_and_no
-from dialogue_plugins.flows.rules import digressions, first_match, patterned
+from dialogue_plugins.flows.rules import digressions, first_match
 from dialogue_plugins.flows.state import LOOK_BACK, Offer, Values, fingerprint
 
 
@@ -22,7 +22,7 @@ async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
     own, readings = reply.own, _readings(reply, meaning)
     offer, own.undecided = own.undecided if reply.spoke_last else None, None
     late, own.late = own.late, ""
-    by_pattern = [] if meaning.payload else patterned(reply)
+    by_pattern = [] if meaning.payload else reply.patterned
     triggered = reply.flows.triggered(reply.turn)
 
     if await _apply_first(reply, [r for r in by_pattern + triggered if r.urgent], readings):

@@ -12,16 +12,6 @@ class Match(NamedTuple):
     values: dict[str, Any]
 
 
-def patterned(context: TurnContext) -> list[Rule]:
-    words = context.words
-    return [
-        rule
-        for rule in (context.flows.patterned if not context.turn.event else ())
-        if any(pattern.search(words) for pattern in rule.pattern)
-        and not any(pattern.search(words) for pattern in rule.unless)
-    ]
-
-
 def first_match(
     context: TurnContext, rules: Iterable[Rule], values_for: Callable[[Rule], dict[str, Any]]
 ) -> Match | None:

@@ -49,7 +49,8 @@ class Talk:
         config = {"languages": ["ja", "en", "fr"][: 2 + (catalog is NO_LABELS)]}
         config = parse_config(config | {"plugins": {"japanese": {}}}, folder / "bot.toml")
         self.plugin = FlowsPlugin(settings, config.context("flows", folder))
-        self.refines = "refine" not in self.plugin.start(catalog).unused
+        self.offered = self.plugin.start(catalog)
+        self.refines = "refine" not in self.offered.unused
         self.now = self._seen = MONDAY.timestamp()
         self.lang = "en"
         self.state, self.timers, self.history = {}, [], []
@@ -88,7 +89,7 @@ class Talk:
         session = {"state": self.state, "timers": self.timers, "history": self.history[-8:]}
         session |= {"expects": self.expects, "metadata": self.metadata, "key": f"k{next(_keys)}"}
         self.turn = turn = Turn(lang=self.lang, now=self.now, **session, **fields)
-        if self.refines and turn.text:
+        if self.refines and turn.text and turn.plain_intent not in self.offered.plain_intents:
             turn.understanding = await self.plugin.refine(turn)
             self.lang = turn.lang = turn.understanding.lang or turn.lang
         self.response = await self.plugin.respond(turn)

@@ -68,7 +68,7 @@ async def test_three_refused_offers_hand_over(talk):
 
 def test_flows_with_no_slots_or_forms_do_not_refine(talk, tmp_path):
     assert not talk.refines
-    assert restaurant(tmp_path).refines
+    assert restaurant(tmp_path).offered.plain_intents == ["affirm", "danger", "deny", "greet"]
 
 
 async def test_a_payload_needs_no_understander_and_its_values_are_checked(tmp_path):

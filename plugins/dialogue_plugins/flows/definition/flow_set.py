@@ -74,7 +74,9 @@ class FlowSet:
         self.defaults = {name: slot.spec.default for name, slot in self.slots.items()}
         self.remembered = [name for name, slot in self.slots.items() if slot.spec.remember]
         self._wanted = {id(rule): self._slots_used(rule) for rule in self.rules if self.slots}
-        self.has_intent_for_a_person = any(rule.hand_over and rule.intent for rule in self.rules)
+        has_intent = any(rule.hand_over and rule.intent for rule in self.rules)
+        self.listens_for_a_person = self.settings.hand_over and not has_intent
+        """No intent asks for one, so only the reader can tell."""
         self.patterned = [rule for rule in self.rules if rule.pattern]
         self.named: dict[str, list[Rule]] = defaultdict(list)
         self.followers: dict[str, list[Rule]] = defaultdict(list)
@@ -115,6 +117,16 @@ class FlowSet:
     def wanted(self, rule: Rule) -> list[SlotType]:
         """The slots that the rule could use, and so are worth looking for."""
         return self._wanted.get(id(rule), [])
+
+    def needs_reading(self, rule: Rule) -> bool:
+        """Whether the utterance's values, or its being negated, could change what the rule does."""
+        return rule.acts or bool(self.wanted(rule))
+
+    def plain_intents(self) -> list[str]:
+        """Those whose rules only speak."""
+        intents = {intent for rule in self.rules for intent in rule.intent}
+        intents -= {i for rule in self.rules if self.needs_reading(rule) for i in rule.intent}
+        return sorted(intents - {ANY}) if self.settings.task == "intent" else []
 
     def _slots_used(self, rule: Rule) -> list[SlotType]:
         read = self.templates.variables

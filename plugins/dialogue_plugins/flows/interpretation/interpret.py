@@ -14,15 +14,41 @@ from dialogue_plugins.flows.interpretation.form_answer import Answer, FormAnswer
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.payloads import read_payload
 from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
-from dialogue_plugins.flows.interpretation.utterance import Utterance
-from dialogue_plugins.flows.rules import Match, digressions, first_match, patterned
+from dialogue_plugins.flows.interpretation.utterance import SURE_INTENT, Utterance
+from dialogue_plugins.flows.rules import Match, digressions, first_match
 from dialogue_plugins.flows.state import OpenForm
+
+_LONGEST_PLEASANTRY = 3
+"""Up to this many tokens, a sure intent isn't checked for a request for a person."""
 
 
 def interpret(flows: FlowSet, turn: Turn) -> tuple[Understanding, Meaning]:
     interpreter = _Interpreter(TurnContext(flows, turn))
     meaning, values = interpreter.interpret()
     return interpreter.understanding(meaning, values), meaning
+
+
+def is_plain(context: TurnContext) -> bool:
+    """Whether a rule can answer as it stands, because `interpret` would find nothing."""
+    turn, flows, own = context.turn, context.flows, context.own
+    best = turn.understanding.labels.get(context.settings.task)
+    if not (best and best.confidence >= SURE_INTENT and (rules := flows.triggered(turn))):
+        return False
+    if turn.understanding.slots or turn.text.lstrip().startswith("/") or not context.label:
+        return False
+    if own.forms or own.undecided or own.lapsed or own.pending or own.late:
+        return False
+    if context.label not in flows.entries and not (
+        any(context.label in rule.intent for rule in rules)
+        and (len(turn.tokens) <= _LONGEST_PLEASANTRY or not flows.listens_for_a_person)
+    ):
+        return False
+    previous = context.previous or ""
+    return not (
+        any(map(flows.needs_reading, rules + context.patterned))
+        or (previous and any(map(flows.wanted, flows.named.get(previous, ()))))
+        or any(rule.acts for rule in flows.followers.get(previous, ()))
+    )
 
 
 class _Interpreter:
@@ -32,7 +58,7 @@ class _Interpreter:
         held = context.form.values if context.form else amended
         self._utterance = Utterance(context, references.moment_of(context, held))
         self._payload = read_payload(context)
-        self._patterned = patterned(context) if self._payload is None else []
+        self._patterned = context.patterned if self._payload is None else []
         self._triggered = self._flows.triggered(context.turn)
         self._question = context.turn.expects.question if context.turn.expects else ""
         self._read_for_rule: dict[int, Answer] = {}
@@ -178,7 +204,11 @@ class _Interpreter:
             known = {*values, *meaning.implied}
             meaning.implied |= references.said_earlier(context, match.rule.form, known)
         if match and not unsure:
-            meaning.act = "human" if tokens > 3 and utterance.insists_on_a_person("") else None
+            meaning.act = (
+                "human"
+                if tokens > _LONGEST_PLEASANTRY and utterance.insists_on_a_person("")
+                else None
+            )
         elif utterance.plain_act or context.settings.hand_over or (flows.forms and unsure):
             act = utterance.act("")
             meaning.act = act if act in ("repeat", "human") else None

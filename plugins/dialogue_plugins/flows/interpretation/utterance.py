@@ -21,7 +21,7 @@ _PLAIN_ACTS = ("yes", "no", "cancel", "repeat", "back")
 _FEWEST_TOKENS_OF_TWO_REQUESTS = 7
 _MOST_READINGS = 6
 _LEAST_SPAN = 0.4
-_SURE_INTENT = 0.7
+SURE_INTENT = 0.7
 _LEAST = {"yes": 0.7, "cancel": 0.6, "human": 0.6}
 """What the reader's confidence must be in an act that can't be taken back."""
 
@@ -102,15 +102,14 @@ class Utterance:
 
     def insists_on_a_person(self, question: str) -> bool:
         """Whether the reader is sure enough of that to overrule the classifier."""
-        flows = self.context.flows
-        wanted = flows.settings.hand_over and not flows.has_intent_for_a_person and self.readable
+        wanted = self.context.flows.listens_for_a_person and self.readable
         return wanted and self.read(question).acts["human"] >= 0.9
 
     @property
     def intent_is_sure(self) -> bool:
         context = self.context
         best = context.turn.understanding.labels.get(context.settings.task)
-        return bool(context.label and best and best.confidence >= _SURE_INTENT)
+        return bool(context.label and best and best.confidence >= SURE_INTENT)
 
     @property
     def is_request(self) -> bool:
