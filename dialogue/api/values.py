@@ -137,9 +137,11 @@ class Turn(Value):
 
     @property
     def plain_intent(self) -> str | None:
-        """The intent, if it is sure, has no slot, and follows no question of the bot's."""
+        """The intent, if it is sure, short, has no slot, and follows no question of the bot's."""
         best = self.understanding.labels.get("intent")
-        is_plain = self.final and not (self.expects or self.understanding.slots)
+        is_plain = (
+            self.final and len(self.tokens) < 7 and not (self.expects or self.understanding.slots)
+        )
         return self.label() if best and best.confidence >= 0.9 and is_plain else None
 
     def label(self, task: str = "intent") -> str | None:
