@@ -77,3 +77,15 @@ def test_the_sound_card_hears_and_speaks(tmp_path):
         for process in reversed(started):
             process.terminate()
             process.communicate()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+def test_the_voice_detector_starts_no_threads_and_limits_no_other_library():
+    code = """
+import os
+from dialogue_plugins.voice.detector import VoiceDetector
+before = os.listdir("/proc/self/task")
+VoiceDetector()(bytes(1024))
+assert os.listdir("/proc/self/task") == before and "OMP_THREAD_LIMIT" not in os.environ
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
