@@ -23,6 +23,7 @@ from dialogue_plugins.tokenizers.japanese import JapaneseSettings, JapaneseToken
 _PENALTY = 0.05
 _STEPS = 10
 _ELLIPSIS = ("elliptical", "underspecified")
+"""Only for follow-ups. With no topic, "when are you open" is as good a question as any."""
 _MATCHES = ("nearest", "whitened", "gist", "grams", "bm25")
 _WRONG_ANSWERS = 1 / 12
 """The share of the written queries that may get a wrong answer."""
@@ -44,11 +45,11 @@ class Case(NamedTuple):
 def query_cases(
     sheet: Sheet, analyses: Analyses, ellipsis: np.ndarray
 ) -> Iterator[tuple[str, Case]]:
-    """Each with the name of the weights that score it. With no topic, a follow-up has no answer."""
+    """Each with the name of the weights that score it."""
     index, keys = Index(list(sheet.entries.values()), analyses, ellipsis), list(sheet.entries)
     for number, (text, right, topic) in enumerate(sheet.queries):
         query = analyses[text]
-        if not query.terms:
+        if topic or not query.terms:
             continue
         kinds = {"same_language" if text.lang in index.languages[0] else "other_language": query}
         if "same_language" in kinds and number % 2:
@@ -56,12 +57,8 @@ def query_cases(
         for kind, analysis in kinds.items():
             scan = index.scan(analysis)
             documents = index.shortlist(scan)
-            truth = np.array([not topic and keys[one] in right for one in documents])
+            truth = np.array([keys[one] in right for one in documents])
             yield kind, Case(index.features(scan, documents), truth, sheet.weight)
-
-
-def _only(sheet: Sheet, *, follow_ups: bool) -> Sheet:
-    return sheet._replace(queries=[one for one in sheet.queries if bool(one.topic) == follow_ups])
 
 
 def follow_up_cases(sheet: Sheet, analyses: Analyses, weights: Weights) -> Iterator[Case]:
@@ -123,7 +120,7 @@ def thresholds(
     """The lowest for answering and for offering that meet the two limits above."""
     wrong, strays = [], []
     for sheet in sheets:
-        for kind, case in query_cases(_only(sheet, follow_ups=False), analyses, ellipsis):
+        for kind, case in query_cases(sheet, analyses, ellipsis):
             odds = np.exp(case.features @ weights)
             chances = np.sort(odds) / (1 + odds.sum())
             if kind == "same_language" and sheet.name.endswith("strays"):
@@ -140,17 +137,9 @@ def fit_all(sheets: Sequence[Sheet], examples: Mapping[Text, bool], analyses: An
     ellipsis = np.append(probe.coef_, probe.intercept_)
     cases: dict[str, list[Case]] = {}
     for sheet in sheets:
-        for kind, case in query_cases(_only(sheet, follow_ups=False), analyses, ellipsis):
+        for kind, case in query_cases(sheet, analyses, ellipsis):
             cases.setdefault(kind, []).append(case)
     fitted = {kind: fit_monotonic(some) for kind, some in cases.items()}
-    # Fitted with the rest, follow-ups out of context would teach it to distrust matching words.
-    place, alone = FEATURES.index("underspecified"), cases["same_language"]
-    for sheet in sheets:
-        found = query_cases(_only(sheet, follow_ups=True), analyses, ellipsis)
-        alone += [case for kind, case in found if kind == "same_language"]
-    fixed = fitted["same_language"]
-    [penalty] = fit([Case(f[:, [place]], right, share, f @ fixed) for f, right, share, _ in alone])
-    fitted["same_language"][place] = fitted["other_language"][place] = penalty
     written = [one for one in sheets if all(entry.answers for entry in one.entries.values())]
     whole = [one for one in written if "cut" not in one.name]
     answer, offer = thresholds(whole, analyses, ellipsis, fitted["same_language"])

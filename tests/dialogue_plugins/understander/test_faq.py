@@ -110,7 +110,13 @@ def test_a_follow_up_leans_on_the_last_topic_for_a_while(bot):
     bot.say("How do I get a parking permit?")
     assert not bot.parse("thanks").understanding.in_scope
     bot.advance(3600)
-    assert bot.say("how much is it?").text not in SHEET.values()
+    late, fresh = bot.say("how much is it?"), bot.say("how much is it?", session="new")
+    assert late.understanding.labels == fresh.understanding.labels
+
+
+def test_a_question_that_names_no_subject_is_answered_with_no_topic(start_bot):
+    bot = start_bot(CONFIG, {"faq.tsv": table({"What are your opening hours?": "9 to 5."})})
+    assert bot.say("when are you open").text == "9 to 5."
 
 
 def test_a_payload_reaches_its_entry(bot):
