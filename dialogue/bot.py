@@ -93,6 +93,8 @@ class Bot:
         self._clock = clock
         self._scratch = scratch
         self._reloading = asyncio.Lock()
+        self.plugins: PluginSet
+        self._runner: TurnRunner
 
     @property
     def ready(self) -> bool:
@@ -180,7 +182,7 @@ class Bot:
         stack.enter_context(
             listen(context, [INLINE_ENDPOINT, self._bus.endpoint], dispatcher.receive)
         )
-        self.plugins: PluginSet = PluginSet(self._bus, config)
+        self.plugins = PluginSet(self._bus, config)
         await self.plugins.start()
         stack.push_async_callback(lambda: self.plugins.stop())  # Whichever set there is by then.
         plugins = [] if self._scratch else self.plugins.inline_plugins

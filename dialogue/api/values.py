@@ -137,10 +137,11 @@ class Turn(Value):
 
     @property
     def plain_intent(self) -> str | None:
-        """The intent, if it is sure, short, has no slot, and follows no question of the bot's."""
-        best = self.understanding.labels.get("intent")
+        """The intent, if it is sure, short, has no slot, and no value or choice is awaited."""
+        best, asked = self.understanding.labels.get("intent"), self.expects
+        is_answer = asked and (asked.slot or asked.form or asked.options)
         is_plain = (
-            self.final and len(self.tokens) < 7 and not (self.expects or self.understanding.slots)
+            self.final and len(self.tokens) < 7 and not (is_answer or self.understanding.slots)
         )
         return self.label() if best and best.confidence >= 0.9 and is_plain else None
 
