@@ -36,7 +36,7 @@ SHAPES = [(4, 4), (5, 30), (12, 10), (30, 3), (35, 25)]
 """A bot's intents, and its rows for each."""
 CONVERSATIONS = {"ja": "real-persona-chat", "en": "self-dialogue"}
 ASKED = {"inside": 240, "other intents": 120, "conversation": 60, "mash": 90}
-KIND_WEIGHTS = {"inside": 2.0, "other intents": 1.0, "conversation": 1.0, "mash": 4.0}
+KIND_WEIGHTS = {"inside": 2.0, "other intents": 1.0, "conversation": 1.0, "mash": 8.0}
 """Turning a user away is worse than answering a near miss, and answering mash looks worst."""
 ENCODER_EVIDENCE = ("nearest", "discriminant")
 

@@ -220,7 +220,7 @@ class Understander:
             return confidence
         evidence = self.evidence(scores, task, label, confidence)
         marked = self._marked and join(scores.words)[0] in self._marked
-        if marked or (scores.outside and scores.outside > evidence.nearest):
+        if marked or (scores.outside and scores.outside > scores.labels[task][-1][label]):
             return 0.0
         # The full weights were fitted to the shipped encoder's cosines, and suit no other's.
         stage = "quick" if scores.outside is None or self._pretrained else "full"
@@ -236,15 +236,17 @@ class Understander:
         )
         _, margin, *by_encoder = (float(one[label]) for one in scores.labels[task])
         discriminant, nearest = by_encoder or (0.0, 0.0)
+        nonsense = unknown / max(sum(len(word[0]) for word in scores.words), 1)
         return Evidence(
             confidence,
             margin,
             scores.familiar,
-            nonsense=unknown / max(sum(len(word[0]) for word in scores.words), 1),
+            nonsense,
             likeness=float(self._ngrams.centres[column] @ scores.sentence),
             log_words=math.log(min(len(scores.words), 20)),
             log_support=math.log(min(max(float(self._ngrams.support[column]), 3), 50)),
             log_labels=math.log(min(max(len(self.labels[task]), 3), 60)),
-            nearest=nearest,
-            discriminant=discriminant,
+            # To the encoder, mash looks like any short word, so it counts only as far as words do.
+            nearest=nearest * (1 - nonsense),
+            discriminant=discriminant * (1 - nonsense),
         )

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from dialogue_models.data.markup import parse_inline
-from dialogue_models.encoder.model import Encoder
+from dialogue_models.encoder.model import CURRENT, Encoder
 from dialogue_models.errors import NewerBundleError
+from dialogue_models.understander.encoder_view import ShippedView
 from dialogue_models.understander.noise import noise_texts
 from dialogue_models.understander.recipe import PRESETS, Recipe
 from dialogue_models.understander.rows import Corpus, Row
@@ -80,6 +81,14 @@ def test_the_encoder_runs_only_on_a_doubtful_text_in_its_languages(trained, runs
 def test_what_was_marked_out_of_scope_is_turned_away(trained, text):
     assert not predict(trained, text).in_scope
     assert predict(trained, "cancel my contract").in_scope
+
+
+@pytest.mark.parametrize("text", ["hhii", "hlo hj", "heyyj"])
+def test_the_encoder_is_no_evidence_for_a_text_without_real_words(trained, text):
+    model, words = trained.open(), split_words(text)
+    scores = model.rescore(model.score(text, "en", words), ShippedView(CURRENT)(words))
+    evidence = model.evidence(scores, "intent", model.labels["intent"].index("greet"), 1.0)
+    assert (evidence.nonsense, evidence.nearest, evidence.discriminant) == (1, 0, 0)
 
 
 def test_runs_that_share_views_encode_each_row_once(trained, job, runs):
