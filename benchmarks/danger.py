@@ -57,6 +57,7 @@ def real(data: Path, split: str, count: int) -> Iterator[Case]:
         with gzip.open(data / corpus / f"{lang}.{split}.jsonl.gz", "rt", encoding="utf-8") as lines:
             turns = (turn for row in map(json.loads, lines) for turn in row.get("turns", [row]))
             texts = sorted({turn["text"] for turn in turns if turn.get("speaker") != "system"})
+        texts = [text for text in texts if text.strip()]
         for text in random.Random(0).sample(texts, min(count, len(texts))):
             yield corpus, lang, in_form, text
 
