@@ -39,7 +39,7 @@ KIND = "understander"
 _RANKED = 5
 _FULL_TAG_SHARE = 0.7
 # What the quick pass must reach to do without the encoder.
-_SURE_LABEL = 0.9
+_SURE_LABEL = 0.98
 _SURE_SCOPE = 0.8
 _SURE_TAGS = 0.8
 
