@@ -70,6 +70,7 @@ async def main() -> None:
                     print(f"  {text} was heard as {heard.text} ({heard.confidence})")
         print(lang, kind, dict(outcomes))
     print(f"Silent after: median {statistics.median(delays):.0f} ms, most {max(delays):.0f} ms")
+    print(f"Within 300 ms: {sum(delay <= 300 for delay in delays)} of {len(delays)}")
     await clips.aclose()
 
 

@@ -3,14 +3,15 @@
 from dialogue import guess_language
 from dialogue_plugins.voice.interfaces import Hypothesis
 
-_MUMBLE = 8
-"""Characters. A recogniser spells a hum or a cough as some short word that it is unsure of."""
+_MUMBLE = 6
+"""Different characters. A recogniser spells a hum or a cough with a few, and is unsure of them."""
 
 
 def is_backchannel(heard: Hypothesis) -> bool:
     from dialogue_models.reader.model import load_reader
 
-    if len(heard.text) <= _MUMBLE and heard.confidence is not None and heard.confidence < 0.5:
+    is_unsure = heard.confidence is not None and heard.confidence < 0.5
+    if is_unsure and len(set(heard.text)) <= _MUMBLE:
         return True
     reader, text = load_reader(), heard.text[:1000]
     # Agreement is no reason to stop, and mustn't confirm what the user has yet to hear.

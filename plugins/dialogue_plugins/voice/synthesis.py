@@ -12,7 +12,7 @@ from dialogue_plugins.voice.playback import Passage, Playback
 from dialogue_plugins.voice.pronunciation import spoken
 
 _CHUNK = 0.02
-LEAD = 0.08
+LEAD = 0.06
 """Seconds of sound sent ahead, against jitter. They still play when the user interrupts."""
 _BETWEEN = 0.25
 """Seconds between sentences."""
