@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 Act = Literal[
     "inform", "yes", "no", "wait", "cancel", "repeat",
-    "back", "human", "change", "unknown", "question", "other",
+    "back", "human", "change", "unknown", "question", "other", "acknowledge",
 ]  # fmt: skip
 Kind = Literal["name", "people", "number", "date", "time", "duration", "digits", "email", "text"]
 Role = Literal["given", "retracted", "more", "fewer"]

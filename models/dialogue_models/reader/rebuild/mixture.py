@@ -65,7 +65,7 @@ class Mixture:
             written = Written(speech, self._questioner)
             self._sources += [
                 (800, 0.14, written.single),
-                (190, 0.14, written.bare),
+                (260, 0.12, written.bare),
                 (70, 0.05, written.after_confirming),
                 (50, 0.1, written.several_answers),
                 (130, 0.12, self._aside(self._massive[lang])),

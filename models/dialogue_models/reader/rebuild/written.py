@@ -52,6 +52,8 @@ class Written:
         template = random.choice(self._pool)
         field = self._speech.asked_field(template, random)
         example = self._speech.example(template, field, random)
+        if template.asked in (["*"], ["text"]) and random.random() < 0.25:
+            example = self._with_strange_value(example, random)
         if "value" in template.markup:
             return self._questioner.in_either_language(example, field, random)
         return self._questioner.elsewhere(example, field, random)
@@ -59,17 +61,17 @@ class Written:
     def bare(self, random: Random) -> Example:
         """A value with no frame, or hardly any. Only the value tells a name from a temple."""
         speech, chance = self._speech, random.random()
-        if chance < 0.5:
+        if chance < 0.45:
             field = speech.asked_field(_BARE, random)
         else:
-            field = "name" if chance < 0.75 else random.choice(_NEVER_NAMES[speech.lang])
+            field = "name" if chance < 0.83 else random.choice(_NEVER_NAMES[speech.lang])
         value = Part(speech.value(field, random), speech.kinds.get(field), field)
         ending = random.choice(_ENDINGS[speech.lang])
         example = Example(speech.lang, "", (value, Part(ending)), acts("inform"))
-        if chance >= 0.75:
-            question = speech.question(random.choice(["name", "name", NO_QUESTION]), random)
+        if chance >= 0.83:
+            question = speech.question(random.choice(["name", NO_QUESTION]), random)
             return replace(example.asked(question), acts=acts("other"))
-        if field == "name" and ending == "です" and random.random() < 0.4:
+        if field == "name" and ending == "です" and random.random() < 0.3:
             return example
         return example.asked(speech.question(field, random), field)
 
@@ -90,6 +92,15 @@ class Written:
             if stands_alone(more) and {part.field for part in more.values} == {field}:
                 example = self._joined(example, more, random)
         return example.asked(question, asked)
+
+    def _with_strange_value(self, example: Example, random: Random) -> Example:
+        """A bot's own fields have values that the reader has never met: a brand, a village."""
+        field = random.choice(["surname", "venue", "title", "noun", "noun"])
+        parts = (
+            replace(part, text=self._speech.value(field, random)) if part.kind == "text" else part
+            for part in example.parts
+        )
+        return replace(example, parts=tuple(parts))
 
     def _joined(self, first: Example, second: Example, random: Random) -> Example:
         pause = Part(random.choice(PAUSES[first.lang]))
