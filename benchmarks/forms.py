@@ -60,6 +60,7 @@ SGD_QUESTIONS = {
     "new_alarm_time": "What time should it go off?",
 }
 TYPES = {"name": "text", "people": "integer", "duration": "duration"}
+HOURS = {"time": [11, 22], "appointment_time": [8, 19]}
 BOT = 'languages = ["en", "ja"]\n[plugins.japanese]\n[plugins.english]\n[plugins.flows]\n'
 # A field's `validate` action sees each value that the form takes, whatever the bot's version.
 ACTIONS = """
@@ -113,7 +114,7 @@ def running(command: str, types: dict[str, str], forms: dict[str, Row]) -> Itera
     rules = [{"event": name, "form": name} for name in forms]
     rules.append({"event": "held", "action": "actions.py:held"})
     for name, slot in slots.items():
-        slot.update({"hours": [11, 22]} if name == "time" else {})
+        slot.update({"hours": HOURS[name]} if name in HOURS else {})
         slot.update({"unit": "days"} if slot["type"] == "duration" else {})
     with tempfile.TemporaryDirectory() as folder:
         flows = {"slots": slots, "rule": rules, "forms": forms}
@@ -168,11 +169,12 @@ def is_given(bot: Bot, form: str, field: str, kind: str, span: str, held: Any) -
     """The corpora have spans, not values: a typed one is what the bot makes of the span alone."""
     if kind in ("name", "text"):
         return _plain(str(held)) == _plain(span)
-    expected = bot.answer(form, span, "en")[1].get(field)
-    if kind == "time" and expected and not re.search("[a-z]", span.lower()):
+    if kind == "time" and re.fullmatch(r"[\d:]+", span):
         # Whether it is morning or evening may be said outside the span.
-        return (int(held[:2]) - int(expected[:2])) % 12 == 0 and held[2:] == expected[2:]
-    return bool(held == expected)
+        hour, _, minute = span.partition(":")
+        if len(hour) <= 2:
+            return int(held[:2]) % 12 == int(hour) % 12 and held[3:] == (minute or "00")
+    return bool(held == bot.answer(form, span, "en")[1].get(field))
 
 
 def _plain(text: str) -> str:

@@ -34,6 +34,10 @@ _TWO_COUNTS = re.compile(rf"({_COUNT}) and ({_COUNT})", re.IGNORECASE)
 _STAY = re.compile(r" (days?|nights?)\b")
 
 _PEOPLE = ("party_size", "passengers", "riders", "group_size", "travelers", "adults")
+_TRIP_DATES = {
+    **{f"{n}_date": "start_date" for n in ("departure", "leaving", "check_in", "pickup")},
+    **{f"{n}_date": "end_date" for n in ("return", "check_out", "dropoff")},
+}
 _AMOUNTS = ("amount", "rating", "year")
 
 
@@ -118,11 +122,12 @@ def _sgd_turn(before: dict[str, Any], turn: dict[str, Any]) -> tuple[Example, st
     spans = {slot["name"]: (slot["start"], slot["end"]) for slot in turn["slots"]}
     given = {act[1]: act[2] for act in turn["acts"] if act[0] == "inform"}
     fields = {slot: row["field"] for row in corpus_slots() for slot in row["slots"].split()}
+    fields |= _TRIP_DATES
     marks, unlabelled = [], set[Kind]()
     for slot, value in given.items():
         kind = sgd_kind(slot)
         if span := spans.get(slot) or _listed_value(text, value, list(given.values())):
-            field = fields.get(slot, slot) if kind == "text" else kind.replace("number", "quantity")
+            field = fields.get(slot, slot if kind == "text" else kind.replace("number", "quantity"))
             if kind == "number" and _PERSONS.match(text, span[1]):  # Seats "for 3 people".
                 kind = "people"
             part = Part("", kind, field, answers=slot in requested)

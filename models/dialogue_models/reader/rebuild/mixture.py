@@ -41,6 +41,9 @@ class Mixture:
             borrowing.borrow_values(speech, everything)
 
         prompted = [turn for turn in self._sgd if turn[1] in ("request", "confirm")]
+        several = [example for example, _ in self._sgd if _has_like_values(example)]
+        several_ja = [e for e in self._jmultiwoz if _has_like_values(e) and len(e.text) < 60]
+        for_one_value = self._questioner.for_one_value
         bookings = [example for example in self._jmultiwoz if example.acts == {"inform"}]
         polar = [example for example in asdc if example.acts != ANY_ACT and len(example.text) > 3]
         remarks = [example for example in asdc if example.acts == ANY_ACT and len(example.text) > 6]
@@ -52,8 +55,10 @@ class Mixture:
             (380, 0.6, self._restaurant_turn),
             (280, 0.1, lambda random: self._sgd_turn(*random.choice(prompted), random)),
             (120, 0.1, lambda random: self._sgd_turn(*random.choice(self._sgd), random)),
-            (80, 0.1, lambda random: self._booking(random.choice(bookings), random)),
-            (130, 0.1, self._aside(self._jmultiwoz)),
+            (260, 0.02, lambda random: for_one_value(random.choice(several), random)),
+            (60, 0.02, lambda random: for_one_value(random.choice(several_ja), random)),
+            (60, 0.1, lambda random: self._booking(random.choice(bookings), random)),
+            (80, 0.1, self._aside(self._jmultiwoz)),
             (110, 0.6, lambda random: random.choice(polar)),
             (170, 0.9, lambda random: random.choice(asdc)),
             (40, 0.2, self._aside(remarks, "name")),
@@ -64,8 +69,9 @@ class Mixture:
         for lang, speech in self._speech.items():
             written = Written(speech, self._questioner)
             self._sources += [
-                (800, 0.14, written.single),
+                (760, 0.14, written.single),
                 (260, 0.12, written.bare),
+                (90, 0.05, written.pair),
                 (70, 0.05, written.after_confirming),
                 (50, 0.1, written.several_answers),
                 (130, 0.12, self._aside(self._massive[lang])),
@@ -140,6 +146,8 @@ class Mixture:
             example = replace(example, question=speech.question("confirm", random))
         if not prompt:
             return self._questioner.aside(example, random)
+        if prompt == "request" and len(example.values) > 1 and random.random() < 0.85:
+            return self._questioner.for_one_value(example, random)  # A form asks for one thing.
         unasked = [part for part in example.values if part.kind == "text" and not part.answers]
         if unasked and random.random() < 0.5:
             return self._questioner.second_read(example, random)
@@ -153,6 +161,12 @@ class Mixture:
             opening, *rest = rest
         parts = (*first.parts, Part(pause), replace(opening, opens=True), *rest)
         return replace(first, parts=parts, acts=first.acts | second.acts | {"inform"})
+
+
+def _has_like_values(example: Example) -> bool:
+    """Such as where from and where to, which only the question tells apart."""
+    fields = {(part.kind, part.field) for part in example.values}
+    return len(fields) > len({kind for kind, _ in fields})
 
 
 def _shape(example: Example) -> str:

@@ -31,9 +31,22 @@ class Questioner:
 
     def in_either_language(self, example: Example, field: str, random: Random) -> Example:
         other = self._speech["en" if example.lang == "ja" else "ja"]
-        if random.random() < 0.04 and field in other.questions:
+        if random.random() < 0.08 and field in other.questions:
             return replace(example, question=other.question(field, random))
         return example
+
+    def for_one_value(self, example: Example, random: Random) -> Example:
+        """Of several values, only the one that is asked for answers. Like ones are the hardest."""
+        kinds = [part.kind for part in example.values]
+        fields = [
+            part.field
+            for part in example.values
+            if part.field in self._speech[example.lang].questions
+            for _ in range(4 if kinds.count(part.kind) > 1 else 1)
+        ]
+        if not fields:
+            return example
+        return replace(self._ask(example, random.choice(fields), random), acts=acts("inform"))
 
     def second_read(self, example: Example, random: Random) -> Example:
         """As when a form looks for a text field that it didn't ask for: there, or not there."""

@@ -22,6 +22,7 @@ _LIST_JOINS = {"en": [" and ", " and ", ", "], "ja": ["と", "と", "、"]}
 
 
 class Template(NamedTuple):
+    topic: str
     asked: list[str]
     act: Act
     markup: str
@@ -60,7 +61,7 @@ class Speech:
                 for asked, act, markup in table(path):
                     if act not in ACTS:
                         raise ValueError(f"{path}: {act!r} is no act")
-                    self.templates.append(Template(asked.split(","), act, markup))
+                    self.templates.append(Template(path.stem, asked.split(","), act, markup))
         self.typed = [field for field, kind in self.kinds.items() if kind != "text"]
         self.texts = [field for field, kind in self.kinds.items() if kind == "text"]
 
@@ -85,7 +86,7 @@ class Speech:
             if random.random() < 0.3:
                 return "name"
         if field == "*" and random.random() < 0.6:
-            return random.choice(self.typed)
+            return random.choice(self.typed + ["name", "people", "date", "time"] * 2)
         return random.choice([field for field in self.texts if field in self.values])
 
     def example(self, template: Template, field: str, random: Random) -> Example:

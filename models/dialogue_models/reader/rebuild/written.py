@@ -9,7 +9,7 @@ from dialogue_models.reader.rebuild.examples import Example, Part, acts
 from dialogue_models.reader.rebuild.questioning import Questioner, stands_alone
 from dialogue_models.reader.rebuild.speech import NO_QUESTION, Speech, Template
 
-_BARE = Template(["*"], "inform", "{value}")
+_BARE = Template("answers", ["*"], "inform", "{value}")
 _ENDINGS = {
     "en": [""] * 5 + [" please"],
     "ja": ["", "", "", "です", "です", "です", "で", "ですね", "でお願いします"],
@@ -38,6 +38,7 @@ class Written:
             for template in speech.templates
             for _ in range(_weight(template) + (counts[template.act] < 160))
         ]
+        self._pairs = [t for t in speech.templates if t.topic == "pairs"]
         self._after_confirming: dict[Act, list[Template]] = defaultdict(list)
         self._answers: dict[str, list[Template]] = defaultdict(list)
         for template in self._pool:
@@ -73,7 +74,13 @@ class Written:
             return replace(example.asked(question), acts=acts("other"))
         if field == "name" and ending == "です" and random.random() < 0.3:
             return example
-        return example.asked(speech.question(field, random), field)
+        example = example.asked(speech.question(field, random), field)
+        return self._questioner.in_either_language(example, field, random)
+
+    def pair(self, random: Random) -> Example:
+        """Two values of one kind, of which the question picks one."""
+        template = random.choice(self._pairs)
+        return self._speech.example(template, random.choice(template.asked), random)
 
     def after_confirming(self, random: Random) -> Example:
         """A yes that goes on to something else must not be taken for a yes."""
