@@ -31,6 +31,8 @@ _MAYBE_VALUE = re.compile(
 )
 _SENTENCE = re.compile(r"[^。？?！!]+[。？?！!]*")
 _ASKS = re.compile(r"([?？]|か。?)$")
+_OPEN_QUESTIONS = ("hotel", "mul_req_01")
+_WISH = re.compile(r"([^。]*(?:ホテル|宿|旅館|部屋))(?:が[い良]いです|です|を探しています)?。?")
 _NOT_AN_ANSWER = acts("question", "other")
 
 
@@ -87,10 +89,15 @@ def asdc(data: Path) -> Iterator[Example]:
             if (before["speaker"], turn["speaker"]) == ("agent", "user") and turn["text"].strip():
                 text = turn["text"].replace("\n", "")
                 polar = row["kind"].startswith("yn_")
+                parts = _marked(text, {}, sure=False)
+                if row["kind"] in _OPEN_QUESTIONS and (wish := _WISH.fullmatch(text)):
+                    parts = split_parts(
+                        text, [(*wish.span(1), Part("", "text", "request", answers=True))]
+                    )
                 yield Example(
                     "ja",
                     _last_sentence(before["text"]),
-                    _marked(text, {}, sure=False),
+                    parts,
                     _asdc_acts(row, text),
                     frozenset({"people"} if polar else {"people", "date", "text"}),
                     requests_labelled=polar and len(text) < 20,

@@ -72,6 +72,7 @@ class Mixture:
                 (760, 0.14, written.single),
                 (260, 0.12, written.bare),
                 (90, 0.05, written.pair),
+                (45, 0.1, written.account),
                 (70, 0.05, written.after_confirming),
                 (50, 0.1, written.several_answers),
                 (130, 0.12, self._aside(self._massive[lang])),

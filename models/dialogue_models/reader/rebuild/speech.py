@@ -116,5 +116,8 @@ class Speech:
                 opens = False
         example = Example(self.lang, "", tuple(kept), acts(template.act))
         if markup != template.markup:
-            example = replace(example, finished=False, acts=acts(template.act, "wait", "other"))
+            allowed = (
+                acts("wait") if template.act == "wait" else acts(template.act, "wait", "other")
+            )
+            example = replace(example, finished=False, acts=allowed)
         return example.asked(self.question(field, random), field)

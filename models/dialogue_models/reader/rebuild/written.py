@@ -18,6 +18,15 @@ _NEVER_NAMES = {
     "en": ["noun"] * 5 + ["venue", "dish", "product", "grocery", "service", "symptom", "genre"],
     "ja": ["noun"] * 5 + ["venue", "destination", "origin", "origin", "dish", "service", "genre"],
 }
+_OPEN_FIELDS = {
+    "en": ["request", "request", "symptom", "problem", "reason", "message", "instructions"],
+    "ja": ["request", "symptom", "symptom", "fault", "reason", "message"],
+}
+_CLAUSE = {"en": 14, "ja": 7}
+_CONJUNCTIONS = {
+    "en": [" and ", ", and ", " so ", " but ", ", "],
+    "ja": ["し、", "ので", "のと、", "、あと"],
+}
 PAUSES = {"en": [", ", ", ", " ", ". "], "ja": ["、", "、", "。", " "]}
 # Pairs of acts said one after the other. The second is the whole utterance's.
 _SEQUENCES: list[tuple[Act, Act]] = [
@@ -76,6 +85,20 @@ class Written:
             return example
         example = example.asked(speech.question(field, random), field)
         return self._questioner.in_either_language(example, field, random)
+
+    def account(self, random: Random) -> Example:
+        """An open question's answer runs over several clauses, dates and numbers included."""
+        speech = self._speech
+        field = random.choice(_OPEN_FIELDS[speech.lang])
+        clauses = [value for value in speech.values[field] if len(value) > _CLAUSE[speech.lang]]
+        text, *rest = random.sample(clauses, random.choice([1, 1, 2, 2, 3]))
+        for clause in rest:
+            text += random.choice(_CONJUNCTIONS[speech.lang]) + clause
+        ending = random.choice(["", "んです", "んですけど", "です"]) if speech.lang == "ja" else ""
+        example = Example(
+            speech.lang, "", (Part(text, "text", field), Part(ending)), acts("inform")
+        )
+        return example.asked(speech.question(field, random), field)
 
     def pair(self, random: Random) -> Example:
         """Two values of one kind, of which the question picks one."""
