@@ -31,6 +31,7 @@ class Span(NamedTuple):
     """It gives what the question asks for. A span of kind `text` always does."""
     role: Role
     confidence: float
+    """The lesser of the chances that the kind and the role are right."""
 
 
 class Reading(NamedTuple):
@@ -118,10 +119,11 @@ def _spans(units: list[tuple[int, int]], scores: Scores) -> list[Span]:
         if (tag := tags[first]) == OUTSIDE:
             continue
         kind, own = KINDS[tag // 2], scores[first:stop]
-        total = own.sum(0)
-        answers = kind == "text" or bool(total[labels.ANSWERS_SCORE] > 0)
-        role = ROLES[total[labels.ROLE_SCORES].argmax()]
-        confidence = min(float(np.exp(own[:, tag : tag + 2]).sum()) / len(own), 1.0)
+        answers = kind == "text" or bool(own[:, labels.ANSWERS_SCORE].sum() > 0)
+        roles = np.exp(own[:, labels.ROLE_SCORES]).mean(0)
+        role = ROLES[roles.argmax()]
+        marked = np.exp(own[:, tag : tag + 2]).sum() / len(own)
+        confidence = float(min(marked, roles.max(), 1))
         spans.append(Span(units[first][0], units[stop - 1][1], kind, answers, role, confidence))
     return spans
 
