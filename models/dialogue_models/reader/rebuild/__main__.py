@@ -22,7 +22,7 @@ from dialogue_models.reader.rebuild.training import train
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=90)
+    parser.add_argument("--rounds", type=int, default=96)
     parser.add_argument("--checkpoint", type=Path, default=Path("reader-checkpoint.pt"))
     parser.add_argument("--output", type=Path, default=GRAPH)
     options = parser.parse_args()

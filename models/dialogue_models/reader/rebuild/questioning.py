@@ -9,7 +9,7 @@ from dialogue_models.reader.rebuild.examples import Example, Part, acts
 from dialogue_models.reader.rebuild.speech import NO_QUESTION, Speech
 
 _FORM_FIELDS = ["name"] * 4 + ["date", "time", "people", "duration", "phone", "confirm", "confirm"]
-_SHORTEST_FRAME = {"en": 9, "ja": 6}
+_SHORTEST_FRAME = {"en": 14, "ja": 7}
 _INTRODUCTION = re.compile("name|call me|under|申し|名前|といい|と言い|呼んで")
 _BARE_NUMBER = re.compile(r"[\d〇一二三四五六七八九十]+|[a-z]{3,6}|[a-z]+teen|[ぁ-ん]{1,3}")
 _NUMBER_CUE = re.compile(r"\bat $|of us|party|table for|人数")

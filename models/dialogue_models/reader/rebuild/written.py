@@ -16,7 +16,7 @@ _ENDINGS = {
 }
 _NEVER_NAMES = {
     "en": ["noun"] * 5 + ["venue", "dish", "product", "grocery", "service", "symptom", "genre"],
-    "ja": ["noun"] * 5 + ["venue", "destination", "origin", "origin", "dish", "service", "genre"],
+    "ja": ["noun"] * 4 + ["landmark", "venue", "destination", "origin", "origin", "dish", "service", "genre"],
 }
 _OPEN_FIELDS = {
     "en": ["request", "request", "symptom", "problem", "reason", "message", "instructions"],
@@ -125,7 +125,7 @@ class Written:
 
     def _with_strange_value(self, example: Example, random: Random) -> Example:
         """A bot's own fields have values that the reader has never met: a brand, a village."""
-        field = random.choice(["surname", "venue", "title", "noun", "noun"])
+        field = random.choice(["surname", "surname", "venue", "title", "noun", "noun"])
         parts = (
             replace(part, text=self._speech.value(field, random)) if part.kind == "text" else part
             for part in example.parts
