@@ -153,6 +153,16 @@ def test_danger_goes_before_any_open_question(bot, opening, question):
         assert reply.expects is None, text
 
 
+def test_danger_goes_before_an_offer(start_bot, tmp_path):
+    (tmp_path / "chat").symlink_to(CHAT)
+    settings = CONFIG.read_text(encoding="utf-8")
+    always_asks = settings.replace("[plugins.flows]", "[plugins.flows]\nclose_margin = 1")
+    (tmp_path / "chat.toml").write_text(always_asks, encoding="utf-8")
+    bot = start_bot(tmp_path / "chat.toml")
+    assert bot.say("add a table").outcome == "offered"
+    assert offers_help(bot.say("the first one, but my father has stopped breathing"))
+
+
 @pytest.mark.parametrize(
     "keys", [string.ascii_lowercase, HIRAGANA, KATAKANA], ids=["latin", "hiragana", "katakana"]
 )
