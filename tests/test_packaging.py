@@ -25,5 +25,5 @@ def test_a_missing_extra_names_its_requirements_and_never_our_name():
     with pytest.raises(UserError) as raised:
         require_extra("whisper", "no_such_module")
     command = str(raised.value).splitlines()[-1]
-    assert "-m pip install" in command and "transformers" in command and "soxr" in command
+    assert "-m pip install" in command and "ctranslate2" in command and "soxr" in command
     assert "dialogue" not in command.partition(" install ")[2]

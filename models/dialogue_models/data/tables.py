@@ -110,7 +110,7 @@ def _swallows_rows(rows: list[Row]) -> bool:
     for row in rows:
         if any("\n" in cell and (is_list or "\t" in cell) for cell in row.cells):
             lines = filter(str.strip, "\t".join(row.cells).split("\n"))
-            if is_list or all("\t" in line for line in lines):
+            if is_list or all("\t" in line.strip() for line in lines):
                 return True
     return False
 
