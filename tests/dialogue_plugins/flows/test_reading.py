@@ -30,6 +30,7 @@ def language(text):
         ("day", "tomorrow, no wait, Thursday", {"day": "2027-01-07"}),
         (None, "19時を20時に", {"time": "20:00"}),
         (None, "もう1人増えます", {"people": 5}),
+        (None, "one more person is coming", {"people": 5}),
         (None, "yes, but make it 8pm", {"time": "20:00"}),
         (None, "make it the day after", {"day": "2027-01-06"}),
         ("people", "me and my son", {"people": 2}),
@@ -84,6 +85,11 @@ async def test_a_negated_request_opens_no_form(tmp_path, text, intent):
     await talk.say(text, intent)
     assert not held(talk)
     assert talk.expects is None
+
+
+async def test_a_negated_request_for_another_form_leaves_this_one_open(talk):
+    await ask(talk, "time")
+    assert await talk.say("don't set a timer", "cancel") == "All right, never mind. At what time?"
 
 
 async def test_values_said_earlier_are_not_asked_for_again_unless_they_are_stale(tmp_path):

@@ -175,6 +175,9 @@ class _Interpreter:
         meaning, values = answer
         if meaning.act == "question" and context.turn.understanding.candidates:
             return None
+        declines = meaning.act == "cancel" and context.has("prohibition")
+        if declines and picks.names_another_form(context, form.name):
+            return Meaning(act="cancel"), {}  # "Don't set a timer" leaves a booking open.
         answered = meaning.act == "yes" or (form.asked and values)
         if answered and rival and self._utterance.is_request:  # "Yes, and add milk to my list."
             self._requests = self._utterance.requests or self._utterance.yes_and_the_rest

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from dialogue import fold
+from dialogue_plugins.flows.context import TurnContext
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.utterance import Utterance
 from dialogue_plugins.flows.state import Offer
@@ -40,6 +41,17 @@ def by_title(utterance: Utterance, titles: Sequence[Sequence[str]], *, exact: bo
     best, second = sorted([*shared, 0], reverse=True)[:2]
     is_clear = best > 0 and best >= 0.6 * len(said) and best >= 1.5 * second
     return shared.index(best) if is_clear else None
+
+
+def names_another_form(context: TurnContext, name: str) -> bool:
+    """Whether the utterance is more like another form's name and titles than this one's."""
+    said, shared = _pairs(context.words), dict.fromkeys(context.flows.forms, 0)
+    for rule in context.flows.rules:
+        if rule.form:
+            titles = [rule.form, *(variants[0] for variants in (rule.title or {}).values())]
+            counts = (len(said & _pairs(fold(title).text)) for title in titles)
+            shared[rule.form] = max(shared[rule.form], *counts)
+    return max(shared.values()) >= shared[name] + 3
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

@@ -173,7 +173,8 @@ class _Assignment:
         if not self._by_reader:
             return not slot.is_own_name or self._utterance.names_someone(tag.start, tag.end)
         if span is None:
-            return opening or not (slot.is_name or slot.kind in MEASURES)
+            correcting = slot.is_name and not self._form.asked and self._context.has("correction")
+            return opening or correcting or not (slot.is_name or slot.kind in MEASURES)
         if slot.kind == "text":  # The reader's own span is the whole of "Will Smith".
             answered = span.answers and slot is self._form.asked
             return not answered and (span.kind in ("text", "name") or not slot.is_name)
@@ -189,6 +190,10 @@ class _Assignment:
         elif len(given) > 1 and any(span.kind != "name" for span in given):
             best, second = sorted(given, key=lambda span: -span.confidence)[:2]
             edges = [(best.start, best.end)] * (best.confidence - second.confidence >= _CLEAR_LEAD)
+        if len(edges) == 1 and slot is self._form.asked and not slot.is_name:
+            start, end = edges[0]  # The count in "2 pillows" is part of the text.
+            counts = (s.start for s in spans if s.kind == "number" and 0 <= start - s.end <= 1)
+            edges = [(min(counts, default=start), end)]
         return [f for edge in edges for f in parsing.as_text(self._utterance, slot, *edge, listed)]
 
     def _claims_on_span(self, slot: SlotType, span: "Span") -> Iterator[Claim]:
@@ -254,9 +259,12 @@ class _Assignment:
             return first._replace(
                 slot=slot, found=first.found._replace(options=slot.fitting(first.found.options))
             )
+        if first.basis < Basis.ASKED and self._form.asked in self._mentions:  # It has its answer.
+            equals = [claim for claim in equals if claim.slot is not self._form.asked] or equals
         if len(equals) == 1 and first.basis > Basis.GUESSED:
-            return first
-        if asked := [claim for claim in equals if claim.slot is self._form.asked]:
+            return equals[0]
+        asked = [claim for claim in equals if claim.slot is self._form.asked]
+        if asked and (len(equals) == 1 or sum(_fits(first.slot, s) for s in self._spans) < 2):
             return asked[0]
         if {claim.slot.kind for claim in equals} == {"date", "duration"} and len(equals) == 2:
             return min(equals, key=lambda claim: claim.slot.kind)  # 3日 is likelier a day.
@@ -278,7 +286,9 @@ class _Assignment:
         if not self._form.asked or span.role in ("more", "fewer"):
             is_party = span.kind == "people" or claim.slot.kind != "number"
             return alike[0] if alike == [claim.slot] and is_party else None
-        return alike[0] if self._context.has("correction") and not span.answers else None
+        context = self._context
+        says_no = context.flows.words["no"].match(context.words) and len(self._spans) == 1
+        return alike[0] if says_no or (context.has("correction") and not span.answers) else None
 
     def _reader_agrees(self, claim: Claim) -> bool:
         """Whether it takes the words as an answer to the slot's question, or with none, a value."""

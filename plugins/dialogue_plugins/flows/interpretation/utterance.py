@@ -22,7 +22,7 @@ _FEWEST_TOKENS_OF_TWO_REQUESTS = 7
 _MOST_READINGS = 6
 _LEAST_SPAN = 0.4
 SURE_INTENT = 0.7
-_LEAST = {"yes": 0.7, "cancel": 0.6, "human": 0.6}
+_LEAST = {"yes": 0.8, "cancel": 0.6, "human": 0.6}
 """What the reader's confidence must be in an act that can't be taken back."""
 
 
