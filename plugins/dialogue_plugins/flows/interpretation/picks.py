@@ -1,14 +1,17 @@
 """Which of a few options the user means: by its place, its number or its title."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from dialogue import fold
+from dialogue.text import KANJI
 from dialogue_plugins.flows.context import TurnContext
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.utterance import Utterance
 from dialogue_plugins.flows.state import Offer
 
+_CONTENT = re.compile(f"[a-z]{{3,}}|[ァ-ヺー]{{2,}}|[{KANJI}]{{2}}")
 _PLACES = {"first": 0, "second": 1, "third": 2, "last": -1}
 
 
@@ -45,13 +48,13 @@ def by_title(utterance: Utterance, titles: Sequence[Sequence[str]], *, exact: bo
 
 def names_another_form(context: TurnContext, name: str) -> bool:
     """Whether the utterance is more like another form's name and titles than this one's."""
-    said, shared = _pairs(context.words), dict.fromkeys(context.flows.forms, 0)
+    said, shared = set(_CONTENT.findall(context.words)), dict.fromkeys(context.flows.forms, 0)
     for rule in context.flows.rules:
         if rule.form:
             titles = [rule.form, *(variants[0] for variants in (rule.title or {}).values())]
-            counts = (len(said & _pairs(fold(title).text)) for title in titles)
+            counts = (len(said & {*_CONTENT.findall(fold(title).text)}) for title in titles)
             shared[rule.form] = max(shared[rule.form], *counts)
-    return max(shared.values()) >= shared[name] + 3
+    return max(shared.values()) > shared[name]
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:
