@@ -2,7 +2,8 @@
 
 python benchmarks/reader.py DATA_FOLDER [--half report|tune] [--graph FILE]
 
-Texts have no punctuation or capitals, which would give the answer away.
+Texts have no punctuation or capitals, which would give the answer away. PriMock57's dev split has
+too few pauses to halve, so all of it is used.
 """
 
 import argparse
@@ -94,7 +95,7 @@ def main() -> None:
     print("Whole against cut, RESTAURANTS-8K:", whole_against_cut(reader, english, "en"))
     print("Whole against cut, ASDC:", whole_against_cut(reader, japanese[::3], "ja"))
     for speakers in ({"patient"}, {"patient", "doctor"}):
-        result = waits(reader, dev("primock57", "en"), speakers)
+        result = waits(reader, rows(options.data, "primock57", "en"), speakers)
         print(f"PriMock57, {' and '.join(sorted(speakers))}: {result}")
     for question, text in [
         ("For how many people?", "four of us please"),

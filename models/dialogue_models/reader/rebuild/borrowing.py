@@ -13,7 +13,8 @@ _MOST_QUESTIONS = 120
 
 def borrow_names(english: Speech, japanese: Speech, corpora: list[Example]) -> None:
     """Names' parts, and as the field `noun`, everyday words that are nobody's name."""
-    random, names = Random(0), defaultdict(list)
+    random = Random(0)
+    names: dict[str, list[str]] = defaultdict(list)
     for word in sudachi().entries():
         _, _, group, subgroup, *_ = word.part_of_speech()
         if group == "人名":

@@ -16,7 +16,8 @@ _ENDINGS = {
 }
 _NEVER_NAMES = {
     "en": ["noun"] * 5 + ["venue", "dish", "product", "grocery", "service", "symptom", "genre"],
-    "ja": ["noun"] * 4 + ["landmark", "venue", "destination", "origin", "origin", "dish", "service", "genre"],
+    "ja": ["noun"] * 4
+    + ["landmark", "venue", "destination", "origin", "origin", "dish", "service", "genre"],
 }
 _OPEN_FIELDS = {
     "en": ["request", "request", "symptom", "problem", "reason", "message", "instructions"],
