@@ -31,6 +31,7 @@ def language(text):
         (None, "19時を20時に", {"time": "20:00"}),
         (None, "もう1人増えます", {"people": 5}),
         (None, "one more person is coming", {"people": 5}),
+        (None, "one more guest please", {"people": 5}),
         (None, "yes, but make it 8pm", {"time": "20:00"}),
         (None, "make it the day after", {"day": "2027-01-06"}),
         ("people", "me and my son", {"people": 2}),

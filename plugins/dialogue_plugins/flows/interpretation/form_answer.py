@@ -239,6 +239,8 @@ class FormAnswer:
         return self._informs < 0.8 or bool(says_more and has_values)
 
     def _is_doubtful(self, act: str) -> bool:
+        if act == "wait":  # It only leads in to the request.
+            return True
         reading = self._utterance.read(self.question) if self._utterance.readable else None
         return act != "repeat" and not (reading and reading.confidence >= 0.8)
 

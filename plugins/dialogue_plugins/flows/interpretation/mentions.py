@@ -36,6 +36,9 @@ def combine(
     if slot.spec.many:
         return (given + more) or [unusable]
     if slot.kind == "number" and (more or fewer):
+        # Two changes the same way may be one that was said twice.
+        if any(len(each) > 1 and not _add_up(utterance, each) for each in (more, fewer)):
+            return [unusable]
         return [unusable._replace(options=_adjusted(given, more, fewer, held))]
     if slot.kind == "number" and all(mention.kind == "people" for mention in mentions):
         given = [unusable._replace(options=(_sum(given),))] if _add_up(utterance, given) else given

@@ -47,6 +47,13 @@ def _parse(utterance: Utterance, slot: SlotType, start: int, end: int, kind: str
     return found._replace(options=slot.fitting(found.options))
 
 
+def difference(utterance: Utterance, start: int, end: int) -> Found:
+    """The 1 in "one more guest", which as a party would be the speaker and another."""
+    words = utterance.context.flows.words["comparative"].sub("", utterance.text[start:end])
+    found = read_span(words, 0, len(words), "people", utterance.context.now)
+    return Found("people", start, end, found.options)
+
+
 def listed(utterance: Utterance, slot: SlotType, *, expected: bool) -> list[Found]:
     """What matches the slot's values or pattern, or another plugin found for its type.
 

@@ -207,8 +207,8 @@ class _Assignment:
         for piece in numbers if several else [Found(span.kind, span.start, span.end, ())]:
             if answers or fits or (numbers and self._named_beside(piece) is slot):
                 found = parsing.parse(self._utterance, slot, piece.start, piece.end, span.kind)
-                if not found.options and span.role in ("more", "fewer"):  # "One more" is no party.
-                    found = parsing.parse(self._utterance, slot, piece.start, piece.end)
+                if slot.kind == "number" and span.role in ("more", "fewer"):
+                    found = parsing.difference(self._utterance, piece.start, piece.end)
                 basis = Basis.GUESSED if slot.kind == "number" else Basis.TYPE
                 if fits or answers or found.options:
                     yield self._claim(slot, found, Basis.ASKED if answers else basis)
