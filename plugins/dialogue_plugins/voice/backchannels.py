@@ -18,6 +18,4 @@ def is_backchannel(heard: Hypothesis) -> bool:
     question = (
         "よろしいですか？" if guess_language(text, ["en", "ja"])[0] == "ja" else "Is that right?"
     )
-    return (
-        str(reader.read("", text).act) == "acknowledge" or reader.read(question, text).act == "yes"
-    )
+    return reader.read("", text).act == "acknowledge" or reader.read(question, text).act == "yes"

@@ -1,28 +1,14 @@
 """Who speaks when, with real sound on a real socket."""
 
-import sys
-
 import numpy as np
 import pytest
 
-from dialogue.runtime.threads import wait_for
 from dialogue_plugins.voice import EngineError
 from tests.bots import eventually
 from tests.dialogue_plugins.voice import engines, plugin
 from tests.dialogue_plugins.voice.conftest import HELLO, STORY, silence, wait_until_spoken
 
 STORY_SECONDS = len(plugin.STORY) * engines.SECONDS_A_CHARACTER
-
-
-def open_gate(dial, name):
-    """The bot has loaded its own copy of the plugin's file."""
-    [module] = [m for m in [*sys.modules.values()] if m is not plugin and hasattr(m, "GATES")]
-
-    async def release():
-        module.GATES[name].set()
-
-    eventually(lambda: name in module.GATES)
-    wait_for(release())
 
 
 def start_story(phone):
@@ -76,11 +62,10 @@ def test_an_interruption_stops_the_bot_and_history_keeps_what_was_said(exchange)
     assert len(said) * engines.SECONDS_A_CHARACTER == pytest.approx(phone.seconds_heard, abs=0.15)
 
 
-def test_a_stream_is_spoken_from_its_first_sentence(exchange):
-    dial = exchange()
-    dial().say("stream")
+def test_a_stream_is_spoken_from_its_first_sentence(exchange, tmp_path):
+    exchange()().say("stream")
     wait_until_spoken("First sentence.")
-    open_gate(dial, "stream")
+    (tmp_path / "stream").touch()
     wait_until_spoken("Second.")
 
 
@@ -100,12 +85,11 @@ def test_a_replys_speech_is_said_in_place_of_its_text(exchange):
     assert "Written." not in engines.SPOKEN
 
 
-def test_a_slow_reply_is_announced_and_then_said(exchange):
-    dial = exchange("slow = 0.05")
-    phone = dial()
+def test_a_slow_reply_is_announced_and_then_said(exchange, tmp_path):
+    phone = exchange("slow = 0.05")()
     phone.say("slow")
     eventually(lambda: phone.seconds_heard >= len("One moment, please.") / 100)
-    open_gate(dial, "slow")
+    (tmp_path / "slow").touch()
     wait_until_spoken("ond.")
 
 
