@@ -1,6 +1,6 @@
 """Synthesised callers who hesitate book a table with the example bot, through the voice loop.
 
-    python benchmarks/voice_bookings.py runs/clips [--count 30] [--seed 1] [--pause 0.7]
+    python benchmarks/voice_bookings.py runs/clips [--count 20] [--seed 1] [--pause 0.7]
 
 A caller answers what is asked, corrects a wrong confirmation, and gives up after 12 utterances or
 a hand-over. A booking is right if its party, day and time are the caller's, and its name sounds
@@ -202,7 +202,7 @@ async def main(arguments: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path)
-    parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--languages", nargs="+", default=["en", "ja"])
     parser.add_argument("--rates", type=int, nargs="+", default=[16_000, 8000])

@@ -3,15 +3,15 @@
 from dialogue import guess_language
 from dialogue_plugins.voice.interfaces import Hypothesis
 
-_MUMBLE = 6
-"""Different characters. A recogniser spells a hum or a cough with a few, and is unsure of them."""
+_MUMBLE = 8
+"""Characters. A recogniser spells a hum or a cough as a short word, or as one over and over."""
 
 
 def is_backchannel(heard: Hypothesis) -> bool:
     from dialogue_models.reader.model import load_reader
 
     is_unsure = heard.confidence is not None and heard.confidence < 0.5
-    if is_unsure and len(set(heard.text)) <= _MUMBLE:
+    if is_unsure and (len(heard.text) <= _MUMBLE or len(set(heard.text)) <= _MUMBLE / 2):
         return True
     reader, text = load_reader(), heard.text[:1000]
     # Agreement is no reason to stop, and mustn't confirm what the user has yet to hear.
