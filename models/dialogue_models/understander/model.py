@@ -6,7 +6,7 @@ and then the network again, with the encoder's view.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +42,7 @@ _FULL_TAG_SHARE = 0.7
 _SURE_LABEL = 0.98
 _SURE_SCOPE = 0.8
 _SURE_TAGS = 0.8
+_SHORT = 3
 
 
 class Prediction(NamedTuple):
@@ -125,6 +126,11 @@ class Understander:
         return self._pretrained or ShippedView(self.manifest["recipe"]["encoder"])
 
     @cached_property
+    def _short_view(self) -> Callable[[Words], Meaning]:
+        """Callers give the same few bare answers, such as "four" and 明日, again and again."""
+        return lru_cache(maxsize=1024)(self._view)
+
+    @cached_property
     def _scorer(self) -> EncoderScorer | None:
         return EncoderScorer(unpack(self._packed_scorer)) if self._packed_scorer else None
 
@@ -143,7 +149,9 @@ class Understander:
         scores = self.score(text, lang, words)
         prediction = self.decide(scores)
         if self.needs_encoder(scores, prediction):
-            return self.decide(self.rescore(scores, self._view(words)))
+            is_short = len(words) <= _SHORT
+            view = self._short_view(tuple(words)) if is_short else self._view(words)
+            return self.decide(self.rescore(scores, view))
         return prediction
 
     def score(self, text: str, lang: str, words: Words) -> Scores:

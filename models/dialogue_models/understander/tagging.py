@@ -81,6 +81,8 @@ def grammar(slot_count: int) -> Floats:
 def best_probability(scores: Floats, transitions: Floats) -> float:
     """The probability of the sequence that `best_tags` finds, by the forward algorithm."""
     tags = _plausible(scores)
+    if len(tags) == 1:
+        return 1.0
     steps = np.exp(scores[:, tags] - scores.max(1, keepdims=True), dtype=np.float64)
     moves = np.exp(transitions[tags][:, tags], dtype=np.float64)
     best = every = moves[0] * steps[0]
