@@ -31,14 +31,15 @@ from dialogue_plugins.voice.recognisers.whisper import converted
 from dialogue_plugins.voice.speakers.piper import locate
 
 HERE = Path(__file__).parent
+# None has a pause in it, at which an early answer would pass for a quick one.
 UTTERANCES = [
     "What time is it?",
     "I'd like to book a table.",
     "Four people.",
-    "Tomorrow, please.",
+    "We would like tomorrow.",
     "Seven thirty in the evening.",
     "My name is Anderson.",
-    "Yes, that's right.",
+    "That's correct.",
     "Set a timer for twenty minutes.",
     "Add milk to my shopping list.",
     "What's the date today?",
@@ -100,7 +101,7 @@ def free_port() -> int:
 
 
 async def compare(clips: Clips, ports: list[int], endpoint: str, pipecat: subprocess.Popen) -> None:
-    sounds = [await clips.say(text, "en", caller=1) for text in ["Hello there.", *UTTERANCES]]
+    sounds = [await clips.say(text, "en", caller=0) for text in ["Hello there.", *UTTERANCES]]
     await clips.aclose()
     ours, theirs, waits = Line(), Line(), []
     await theirs.dial(ports[1])
