@@ -110,6 +110,8 @@ class Parse(Message):
     type: Literal["parse"] = "parse"
     text: str
     lang: Annotated[str, Field(max_length=35)] | None = None
+    final: bool = False
+    """The text is known to be whole, so `finished` needn't be judged."""
     metadata: Json = {}
 
 

@@ -12,7 +12,7 @@ import structlog
 
 from dialogue.bot import Bot
 from dialogue.errors import UserError
-from dialogue.runtime.heap import trim
+from dialogue.runtime.heap import trim_after_growth
 from dialogue.runtime.logs import configure_logs
 from dialogue.runtime.watch import changes
 
@@ -36,7 +36,7 @@ async def operate(bot: Bot, front_end: FrontEnd | None = None, *, watch: bool = 
         if watch:
             stack.callback(asyncio.create_task(_reload_on_changes(bot)).cancel)
         gc.freeze()  # A full collection over all that start-up made would stall a turn.
-        trim()
+        stack.callback(asyncio.create_task(trim_after_growth()).cancel)
         task = asyncio.create_task((front_end or _reload_on_signals)(bot))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)

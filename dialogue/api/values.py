@@ -123,7 +123,7 @@ class Turn(Value):
     expects: Expectation | None = None
     """What the bot's previous reply was waiting for."""
     final: bool = True
-    """False in `parse`, where the text may be unfinished and no responder will be asked."""
+    """False when `parse` is asked about text that may be unfinished."""
     state: Json = {}
     history: list[Exchange] = []
     """The session's latest exchanges, oldest first."""

@@ -140,7 +140,7 @@ class TurnRunner:
 
     async def _parse(self, key: str, request: Parse) -> dict[str, Any]:
         session = self._busy.get(key) or Session()
-        if key not in self._busy and self.plugins.having("refine", even_unused=True):
+        if key not in self._busy and self.plugins.having("refine", even_unused=not request.final):
             async with self._store.hold(key) as held:
                 session = await held.load()
         with self.plugins.in_use() as plugins:
@@ -194,7 +194,7 @@ def _turn_for_plugins(
         understanding=analysis.understanding,
         event=request.event if isinstance(request, EventRequest) else None,
         expects=session.expects,
-        final=not isinstance(request, Parse),
+        final=request.final if isinstance(request, Parse) else True,
         state=session.state,
         history=session.history,
         timers=session.timers,

@@ -36,7 +36,7 @@ class Rest:
 
     async def parse(self, request: Request) -> Response:
         body = await self._read(request, "text")
-        question = {"type": "parse", "text": body["text"], "lang": body.get("lang")}
+        question = {"type": "parse", "text": body["text"], "lang": body.get("lang"), "final": True}
         parsed = await self._relay.ask(question | {"session": _senders_session(body)})
         if parsed["errors"]:
             raise HTTPException(502, "; ".join(parsed["errors"]))
