@@ -34,8 +34,9 @@ class Timers:
         """Timers that nothing answered, with the plugins that had no host at the time."""
 
     async def attend(self, job: Job, held: HeldSession, session: Session) -> None:
-        now = self._runner.clock()
-        for timer in [timer for timer in session.timers if timer.due <= now]:
+        now, plugins = self._runner.clock(), self._runner.plugins
+        can_revise = all(pool.links for pool in plugins.having("revise"))
+        for timer in [timer for timer in session.timers if timer.due <= now and can_revise]:
             if timer in session.timers:  # An earlier one may have cancelled or moved it.
                 await self._fire(timer, job, held, session)
         if await self._deliver(job.key, held, session):

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import itertools
+import os
 import random
 import time
 from collections.abc import AsyncIterator
@@ -53,7 +54,7 @@ def _marks(config: Config) -> list[str]:
     for path in [config.path, *sorted(config.files())]:
         with suppress(OSError), path.open("rb") as file:
             contents.update(hashlib.file_digest(file, "sha256").digest())
-    return [contents.hexdigest(), hashlib.sha256(bytes(config.path)).hexdigest()]
+    return [contents.hexdigest(), hashlib.sha256(os.path.normpath(bytes(config.path))).hexdigest()]
 
 
 class Postgres:

@@ -113,9 +113,14 @@ def test_text_that_couldnt_be_revised_is_never_sent(start):
 def test_a_restarted_bot_waits_for_its_remote_reviser(start):
     first = start("remote")
     with remote_host(first, "link"):
-        first.say("hello")
+        first.say("timer 60")
     first.stop()
-    assert "secret" not in start("remote").say("a secret").text
+    bot = start("remote")
+    assert "secret" not in bot.say("a secret").text
+    bot.client.subscribe()
+    bot.advance(61)
+    with remote_host(bot, "link"):
+        assert bot.client.next_push(30).text.startswith("event RING")
 
 
 def test_several_requests_are_each_answered_once_and_in_order(start, tmp_path):

@@ -151,7 +151,7 @@ async def test_a_correction_changes_one_value_and_confirms_again(talk):
         "3 2027-01-08 19:00 Sato?": "actually Friday|明日じゃなくて金曜|Friday, not tomorrow",
         "3 2027-01-05 19:00 Kato?": "no, the name is Kato|名前はKatoです|change the name to Kato"
         "|no, [Kato](name)|not [Sato](name), [Kato](name)",
-        "Name?": "change the name|the name is wrong|名前が違います",
+        "Name?": "change the name|the name is wrong|the name's wrong|名前が違います",
     }
     assert not await wrong_replies(talk, 4, expected)
     assert not await wrong_replies(talk, 4, expected, "deny")

@@ -268,7 +268,7 @@ class FormAnswer:
 
     def _field_to_change(self, act: str, values: SlotValues) -> str | None:
         """The field that was named, or whose value was turned down with no other given."""
-        form, words = self._form, self._context.words
+        form, words = self._form, self._utterance.folded.text  # It keeps "the time's" apart.
         named = [name for name in values if name in form.values]
         if not named and (act == "change" or form.changing or (act == "no" and not form.asked)):
             found = {slot.name: slot.named.search(words) for slot in self._slots}
