@@ -17,7 +17,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from measure import DIALOGUE, latency, over_zeromq, started, throughput, timed
@@ -102,7 +102,7 @@ class InstantWyoming(socketserver.StreamRequestHandler):
 
     def handle(self) -> None:
         while (event := json.loads(self.rfile.readline()))["type"] != "audio-stop":
-            self.rfile.read(event["payload_length"])
+            self.rfile.read(event.get("data_length", 0) + event.get("payload_length", 0))
         self.wfile.write(b'{"type": "transcript", "data": {"text": "thanks a lot"}}\n')
 
 
@@ -155,11 +155,15 @@ async def storing(folder: Path, url: str) -> list[Row]:
 
 def main(folder: Path, postgres: str | None, sound: Path | None) -> None:
     print("| | Usual size | Ten times it |\n|---|---|---|")
-    rows = [*building(folder), *asyncio.run(talking(folder, sound))]
-    rows += asyncio.run(storing(folder, postgres)) if postgres else []
+    show(building(folder))
+    show(asyncio.run(talking(folder, sound)))
+    show(asyncio.run(storing(folder, postgres)) if postgres else [])
+
+
+def show(rows: Iterable[Row]) -> None:
     for name, figures in rows:
         cells = [f"{figure:.3g}" for figure in figures] + [""]
-        print(f"| {name} | {cells[0]} | {cells[1]} |")
+        print(f"| {name} | {cells[0]} | {cells[1]} |", flush=True)
 
 
 if __name__ == "__main__":
