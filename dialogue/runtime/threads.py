@@ -18,23 +18,27 @@ class Workers:
         self._calls: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
         self._calls = queue.SimpleQueue()
         self._limit = limit
-        self._threads = 0
+        self._threads: list[threading.Thread] = []
         self._unfinished = 0
         self._lock = threading.Lock()
 
     async def run(self, function: Callable[..., T], *args: Any) -> T:
+        loop = asyncio.get_running_loop()  # First, so that with no loop the call isn't started.
         result: Future[T] = Future()
         self._calls.put((result, functools.partial(function, *args)))
         with self._lock:
             self._unfinished += 1
-            if self._threads < min(self._unfinished, self._limit):
-                self._threads += 1
-                threading.Thread(target=self._work, daemon=True).start()
-        return await asyncio.wrap_future(result)
+            if len(self._threads) < min(self._unfinished, self._limit):
+                self._threads.append(threading.Thread(target=self._work, daemon=True))
+                self._threads[-1].start()
+        return await asyncio.wrap_future(result, loop=loop)
 
     def close(self) -> None:
-        for _ in range(self._threads):
+        for _ in self._threads:
             self._calls.put(None)
+        # A daemon thread that is still freeing a model when Python exits aborts the process.
+        for thread in () if self._unfinished else self._threads:
+            thread.join(1)
 
     def _work(self) -> None:
         while call := self._calls.get():
@@ -46,6 +50,7 @@ class Workers:
                     result.set_exception(RuntimeError(repr(error)))
                 except BaseException as error:
                     result.set_exception(error)
+            del call, result, function  # Or an idle thread would keep a replaced plugin alive.
             with self._lock:
                 self._unfinished -= 1
 
