@@ -7,7 +7,7 @@ import resource
 
 
 def collect() -> None:
-    """Free a replaced plugins now. Its cycles would wait for a full collection, which is rare."""
+    """Free replaced plugins now. Their cycles would wait for a full collection, which is rare."""
     was_frozen = gc.get_freeze_count()
     gc.unfreeze()
     gc.collect()

@@ -65,12 +65,16 @@ async def stored_answer(held: HeldSession, record: TurnRecord) -> dict[str, Any]
     if stored and stored.request != record.request:
         raise id_conflict()
     if stored and stored.answer is None:
-        raise Refusal("interrupted", "This turn was cut off, and may have taken effect.")
+        raise interrupted()
     return stored.answer if stored else None
 
 
 def id_conflict() -> Refusal:
     return Refusal("id_conflict", "This session already used this id for another turn.")
+
+
+def interrupted() -> Refusal:
+    return Refusal("interrupted", "This turn was cut off, and may have taken effect.")
 
 
 def cancelled() -> Refusal:

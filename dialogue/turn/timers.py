@@ -10,7 +10,7 @@ from dialogue.api.values import Timer
 from dialogue.messages import EventRequest, Refusal, to_wire
 from dialogue.text import join_sentences
 from dialogue.turn.fallback import lateness, phrase
-from dialogue.turn.job import Job
+from dialogue.turn.job import Job, interrupted
 from dialogue.turn.stages import Stages
 from dialogue.turn.subscribers import Subscribers
 
@@ -56,8 +56,7 @@ class Timers:
 
         stored = await held.find(id)
         if stored and not stored.answer:
-            cut_off = Refusal("interrupted", "This turn was cut off, and may have taken effect.")
-            answer = cut_off.answer(name, id)
+            answer = interrupted().answer(name, id)
         elif stored and stored.answer != _NO_HOST.answer(name, id):
             return await held.commit(session, record.at)
         else:
@@ -92,8 +91,7 @@ class Timers:
                 stored = await held.find(mail.id)
                 if not stored:  # It has expired.
                     continue
-                cut_off = Refusal("interrupted", "This turn was cut off.")
-                answer = stored.answer or cut_off.answer(split_key(key)[1], mail.id)
+                answer = stored.answer or interrupted().answer(split_key(key)[1], mail.id)
                 for peer in peers:
                     changed |= subscribers.send(key, peer, self._dated(answer, mail, now))
             if mail.delivered is None and subscribers.has_received(key, mail.id):
