@@ -12,8 +12,9 @@ from pydantic import ValidationError
 from dialogue import Label, Timer, Turn, fold
 from dialogue_plugins.flows.definition.flow_set import FlowSet
 from dialogue_plugins.flows.definition.schema import ANY, STATE_KEY, Rule, Wording
-from dialogue_plugins.flows.state import FlowState, OpenForm
-from dialogue_plugins.flows.templates import Confidences, State, Titled
+from dialogue_plugins.flows.state import FlowState, OpenForm, fingerprint
+from dialogue_plugins.flows.templates import Titled
+from dialogue_plugins.flows.variables import VARIABLES
 
 EXCERPT = 40
 
@@ -35,7 +36,8 @@ class TurnContext:
         self.result: Any = None
         self.timers: dict[str, Timer | None] = {}
         """Timers that this turn sets, or with None cancels."""
-        self._fixed: tuple[Turn | None, dict[str, Any]] = None, {}
+        self.verdicts: dict[str, bool] = {}
+        """Whether each slotless condition holds, so that it is evaluated once in a turn."""
 
     @property
     def form(self) -> OpenForm | None:
@@ -44,6 +46,22 @@ class TurnContext:
     @property
     def label(self) -> str | None:
         return self.turn.label(self.settings.task)
+
+    @property
+    def best(self) -> Label | None:
+        """The likeliest intent, in scope or not."""
+        return self.turn.understanding.labels.get(self.settings.task)
+
+    @property
+    def premises(self) -> int:
+        """A fingerprint of what the verdicts rest on, and a later refiner could change."""
+        understanding = self.turn.understanding
+        labels = [
+            *understanding.labels.values(),
+            *understanding.ranking.get(self.settings.task, ()),
+        ]
+        scores = [(label.name, label.confidence) for label in labels]
+        return fingerprint(f"{self.turn.lang} {understanding.in_scope} {scores}")
 
     @cached_property
     def local_now(self) -> datetime:
@@ -85,6 +103,7 @@ class TurnContext:
         }
         understanding = understanding.model_copy(update=sure)
         self.turn = self.turn.model_copy(update={"understanding": understanding})
+        self.verdicts = {}
 
     def _recall(self) -> FlowState:
         try:
@@ -137,52 +156,23 @@ class TurnContext:
         kept = {name: self.state[name] for name in self.flows.remembered if name in self.state}
         return self.flows.defaults | kept | self.values
 
-    def variables(self) -> dict[str, Any]:
-        turn, slots, since = self.turn, self.slots(), self.own.handed_over
-        if self._fixed[0] is not turn:
-            self._fixed = turn, self._turn_variables()
-        pending = {timer.name: timer for timer in turn.timers} | self.timers
-        timers = [
-            {
-                "name": timer.name,
-                "event": timer.event.name,
-                "data": timer.event.data,
-                "remaining": max(round(timer.due - turn.now), 0),
-            }
-            for timer in sorted(filter(None, pending.values()), key=lambda timer: timer.due)
-            if timer.name != STATE_KEY
-        ]
-        return {
-            **slots,
-            **self._fixed[1],
-            "slots": State(slots),
-            "state": State(self.state),
-            "result": self.result,
-            "timers": timers,
-            "form": self.form and self.form.name,
-            "handed_over": since and datetime.fromtimestamp(since, self.local_now.tzinfo),
-        }
-
-    def _turn_variables(self) -> dict[str, Any]:
-        turn, understanding = self.turn, self.turn.understanding
-        best = understanding.labels.get(self.settings.task)
-        ranking = understanding.ranking.get(self.settings.task, ())
-        return {
-            "text": turn.text,
-            "lang": turn.lang,
-            "label": best and best.name,
-            "confidence": best.confidence if best else 0,
-            "confidences": Confidences({each.name: each.confidence for each in ranking}),
-            "in_scope": understanding.in_scope,
-            "labels": State({task: label.name for task, label in understanding.labels.items()}),
-            "metadata": State(turn.metadata),
-            "event": State(turn.event.data if turn.event else {}),
-            "now": self.local_now,
-            "today": self.now.date().isoformat(),
-        }
+    def variables(self, names: frozenset[str]) -> dict[str, Any]:
+        """The values of these names, and `lang`, which the filters need."""
+        slots = {} if names <= VARIABLES.keys() else self.slots()
+        values = {name: slots[name] for name in names if name in slots}
+        values |= {name: VARIABLES[name](self) for name in names if name in VARIABLES}
+        return values | {"lang": self.turn.lang}
 
     def evaluate(self, expression: str) -> Any:
-        return self.flows.templates.evaluate(expression, self.variables())
+        return self.flows.templates.evaluate(expression, self.variables)
+
+    def meets(self, condition: str | None) -> bool:
+        """Whether a rule's `when` holds."""
+        if condition not in self.flows.slotless:
+            return self.holds(condition)
+        if condition not in self.verdicts:
+            self.verdicts[condition] = self.holds(condition)
+        return self.verdicts[condition]
 
     def holds(self, expression: str | None, *, if_unknown: bool = False) -> bool:
         """Whether it is true. `people > 4` is unknown while there is no `people`."""
@@ -191,8 +181,8 @@ class TurnContext:
         except UndefinedError:
             return if_unknown
         except TypeError:
-            used = self.flows.templates.variables(expression or "", expression=True)
-            if "slots" in used or any(self.variables()[name] is None for name in used):
+            used = self.flows.templates.names(expression or "", expression=True).read
+            if "slots" in used or None in self.variables(used).values():
                 return if_unknown
             raise
 
@@ -201,18 +191,18 @@ class TurnContext:
         source = variants[self.own.replies % len(variants)]
         if literal:
             return source
-        return self.flows.templates.render(source, lambda: self._to_print() | extra).strip()
+        return self.flows.templates.render(
+            source, lambda names: self._to_print(names) | extra
+        ).strip()
 
     def phrase(self, name: str, *options: str) -> str:
         first, second = (*options, "", "")[:2]
         return self.render(self.flows.phrases[name], first=first, second=second, options=options)
 
-    def _to_print(self) -> dict[str, Any]:
-        variables = self.variables()
-        for name, spec in self.flows.declared.items():
-            if spec.titles:
-                variables[name] = self._titled(name, variables[name])
-        return variables
+    def _to_print(self, names: frozenset[str]) -> dict[str, Any]:
+        variables, slots = self.variables(names), self.flows.slots
+        titled = [name for name in names if name in slots and slots[name].spec.titles]
+        return variables | {name: self._titled(name, variables[name]) for name in titled}
 
     def _titled(self, name: str, value: Any) -> Any:
         if not isinstance(value, str):

@@ -24,6 +24,8 @@ async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
     late, own.late = own.late, ""
     by_pattern = [] if meaning.payload else reply.patterned
     triggered = reply.flows.triggered(reply.turn)
+    if meaning.verdicts and meaning.premises == reply.premises:
+        reply.verdicts = meaning.verdicts
 
     if await _apply_first(reply, [r for r in by_pattern + triggered if r.urgent], readings):
         return True
@@ -31,6 +33,7 @@ async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
         return True
     if own.pending:
         await filling.report_late_results(reply)
+        reply.verdicts = {}  # A result changes the state.
         if reply.text and (meaning.too_late or reply.expects):
             return True
     if offer and (meaning.pick is not None or meaning.act in ("no", "repeat")):

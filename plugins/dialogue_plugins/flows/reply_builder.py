@@ -15,7 +15,7 @@ from dialogue_plugins.flows.definition.flow_set import FlowSet
 from dialogue_plugins.flows.definition.schema import ANY, STATE_KEY, Data, Effects
 from dialogue_plugins.flows.state import OpenForm
 
-_ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\{\{).)*)\}\}", re.DOTALL)
+_ONE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\{\{).)*?)-?\}\}", re.DOTALL)
 
 
 class ReplyBuilder(TurnContext):

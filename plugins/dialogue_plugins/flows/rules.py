@@ -25,7 +25,7 @@ def first_match(
         ):
             continue
         context.values = values = values_for(rule)
-        if all(name in values for name in rule.slots) and context.holds(rule.when):
+        if all(name in values for name in rule.slots) and context.meets(rule.when):
             return Match(rule, values)
     context.values = {}
     return None

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Mapping, MutableMapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import TemplateSyntaxError, Undefined, nodes, pass_context
 from jinja2.runtime import Context
@@ -13,6 +13,15 @@ from dialogue import UserError, fold, suggestion
 from dialogue_plugins.flows.formats import FORMATS
 
 _MARKUP = re.compile(r"\{[{%#]")
+
+Variables = Callable[[frozenset[str]], Mapping[str, Any]]
+"""Gives the values of the names that a source reads."""
+
+
+class Names(NamedTuple):
+    read: frozenset[str] = frozenset()
+    bound: frozenset[str] = frozenset()
+    """Those that the source defines itself, as a loop does."""
 
 
 class State(dict[str, Any]):
@@ -87,26 +96,25 @@ class Templates:
         self._sandbox = sandbox
         self._template = functools.cache(sandbox.from_string)
         self._expression = functools.cache(sandbox.compile_expression)
-        self._variables: dict[str, frozenset[str]] = {}
+        self._names = functools.cache(self._parse)
 
-    def render(self, source: str, variables: Callable[[], Mapping[str, Any]]) -> str:
-        return self._template(source).render(variables()) if _MARKUP.search(source) else source
-
-    def evaluate(self, source: str, variables: Mapping[str, Any]) -> Any:
-        return self._expression(source)(variables)
-
-    def variables(self, source: str, *, expression: bool = False) -> frozenset[str]:
-        """The names that the source reads. Raises `UserError` if it is malformed."""
-        if expression and _MARKUP.search(source):
-            raise UserError("write an expression without {{ }}")
-        source = f"{{{{ {source} }}}}" if expression else source
+    def render(self, source: str, variables: Variables) -> str:
         if not _MARKUP.search(source):
-            return frozenset()
-        if source not in self._variables:
-            self._variables[source] = self._parse(source)
-        return self._variables[source]
+            return source
+        return self._template(source).render(variables(self._names(source).read))
 
-    def _parse(self, source: str) -> frozenset[str]:
+    def evaluate(self, source: str, variables: Variables) -> Any:
+        return self._expression(source)(variables(self._names(f"{{{{ {source} }}}}").read))
+
+    def names(self, source: str, *, expression: bool = False) -> Names:
+        """Raises `UserError` if the source is malformed."""
+        if not expression:
+            return self._names(source) if _MARKUP.search(source) else Names()
+        if _MARKUP.search(source):
+            raise UserError("write an expression without {{ }}")
+        return self._names(f"{{{{ {source} }}}}")
+
+    def _parse(self, source: str) -> Names:
         # Jinja's `meta` module does this by generating code, which takes three times as long.
         try:
             tree = self._sandbox.parse(source)
@@ -130,4 +138,4 @@ class Templates:
                     raise UserError(
                         f"unknown {'filter' if is_filter else 'test'} `{node.name}`{hint}"
                     )
-        return frozenset(read - bound)
+        return Names(frozenset(read), frozenset(bound))

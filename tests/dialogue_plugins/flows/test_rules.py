@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from dialogue import UserError
+from dialogue import Label, UserError
 from tests.dialogue_plugins.flows.harness import Talk
 
 
@@ -283,6 +283,7 @@ async def test_a_tables_responses_answer_their_labels_as_plain_text(tmp_path):
         (rules("event = 'e'"), "it needs a `say`"),
         ("forms.f = { fields.who.ask = 'a', say = 'a' }", "forms.f: fields: unknown slot `who`"),
         ("forms.f = { form = 'f' }", "forms.f: form: it leads back to itself"),
+        ("words.yes = '(?i)oui'", "words.yes: global flags"),
         ("slots.a = { table = 'missing.csv' }", "missing.csv"),
         ("slots.a = { table = 'empty.csv' }", "has no rows"),
         ("slots.a = { entity = 'cty' }", "`cty` (did you mean `city`?)"),
@@ -294,3 +295,45 @@ def test_a_mistake_is_named_at_start_up(tmp_path, flows, message):
         Talk(tmp_path, flows, ACTIONS)
     assert message in str(refusal.value)
     assert str(tmp_path) in str(refusal.value)
+
+
+SUSPECTED = """
+slots.count.type = "integer"
+rule = [
+  { when = "confidences.danger > 0.25", urgent = true, say = "Are you all right?" },
+  { intent = "add", when = "not state.closed", set.count = "count", say = "Added." },
+]"""
+
+
+async def test_a_condition_is_evaluated_once_in_a_turn(tmp_path, monkeypatch):
+    talk, evaluated = Talk(tmp_path, SUSPECTED), []
+    templates = talk.plugin._flows.templates
+    evaluate = templates.evaluate
+
+    def counted(source, variables):
+        evaluated.append(source)
+        return evaluate(source, variables)
+
+    monkeypatch.setattr(templates, "evaluate", counted)
+    assert await talk.say("add 3", "add") == "Added."
+    assert evaluated == ["confidences.danger > 0.25", "not state.closed", "count"]
+
+
+async def test_a_condition_sees_what_a_later_refiner_changed(tmp_path):
+    talk = Talk(tmp_path, SUSPECTED)
+    await talk.say("add 3", "add")
+    talk.turn.understanding.ranking["intent"].append(Label(name="danger", confidence=0.4))
+    assert (await talk.plugin.respond(talk.turn)).text == "Are you all right?"
+
+
+async def test_a_template_may_rebind_a_slots_name(tmp_path):
+    flows = """
+        slots.count.type = "integer"
+        [[rule]]
+        intent = "add"
+        say = "{% set count = count or 1 %}{{ count }}"
+        data.twice = "{{- [count, count] -}}"
+        """
+    talk = Talk(tmp_path, flows)
+    assert await talk.say("add 3", "add") == "3"
+    assert talk.response.data == {"twice": [3, 3]}

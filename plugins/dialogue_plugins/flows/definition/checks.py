@@ -15,10 +15,8 @@ from dialogue_plugins.flows.definition.schema import (
 )
 from dialogue_plugins.flows.definition.slot_types import TYPES
 from dialogue_plugins.flows.templates import Templates
+from dialogue_plugins.flows.variables import VARIABLES
 
-_VARIABLES = ["slots", "state", "result", "text", "lang", "label", "labels", "metadata", "event"]
-_VARIABLES += ["now", "today", "timers", "form", "confidence", "confidences", "in_scope"]
-_VARIABLES += ["handed_over"]
 _IN_PHRASES = ("first", "second", "options")
 _MOST_PROBLEMS = 20
 
@@ -51,7 +49,7 @@ class _Checker:
         rules = [rule for file in files for rule in file.rule]
         self._forms = {name: form for file in files for name, form in file.forms.items()}
         self._slots = {*known.catalog.slots, *(name for file in files for name in file.slots)}
-        self._variables = {*_VARIABLES, *self._slots}
+        self._variables = {*VARIABLES, *self._slots}
         self._names = {*self._forms, *known.answers, *(rule.known_as for rule in rules)}
         self._events = {event for rule in rules for event in rule.event}
         self._labels = {task: set(labels) for task, labels in known.catalog.labels.items()}
@@ -133,11 +131,11 @@ class _Checker:
         self, key: str, source: str, *, expression: bool = False, extra: Collection[str] = ()
     ) -> None:
         try:
-            used = self._templates.variables(source, expression=expression)
+            read, bound = self._templates.names(source, expression=expression)
         except UserError as error:
             return self._report(key, str(error))
         hint = "; a fixed text needs its own quotes, as in \"'text'\"" * key.startswith("set.")
-        self._among(key, "variable", sorted(used.difference(extra)), self._variables, hint)
+        self._among(key, "variable", sorted(read.difference(bound, extra)), self._variables, hint)
 
     def _among(
         self, key: str, kind: str, names: Iterable[str], known: Collection[str], hint: str = ""

@@ -1,6 +1,7 @@
 """A bot's flow files, merged and indexed so that a turn looks only at rules that could apply."""
 
 import functools
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,10 @@ class FlowSet:
         for name, wording in file.phrases.items():
             self.phrases[name] = wording if ANY in wording else self.phrases[name] | wording
         for name, patterns in file.words.items():
-            self.words.extend(name, patterns)
+            try:
+                self.words.extend(name, patterns)
+            except re.error as error:
+                raise UserError(f"{path}: words.{name}: {error.msg}") from None
         for place, part in file.parts():
             for key, reference in part.actions().items():
                 try:
@@ -74,6 +78,12 @@ class FlowSet:
         self.defaults = {name: slot.spec.default for name, slot in self.slots.items()}
         self.remembered = [name for name, slot in self.slots.items() if slot.spec.remember]
         self._wanted = {id(rule): self._slots_used(rule) for rule in self.rules if self.slots}
+        read = {
+            r.when: self.templates.names(r.when, expression=True).read for r in self.rules if r.when
+        }
+        slots = {"slots", *self.slots}
+        self.slotless = {condition for condition in read if not read[condition] & slots}
+        """The conditions that hold or fail whatever values a rule finds."""
         has_intent = any(rule.hand_over and rule.intent for rule in self.rules)
         self.listens_for_a_person = self.settings.hand_over and not has_intent
         """No intent asks for one, so only the reader can tell."""
@@ -129,10 +139,10 @@ class FlowSet:
         return sorted(intents - {ANY}) if self.settings.task == "intent" else []
 
     def _slots_used(self, rule: Rule) -> list[SlotType]:
-        read = self.templates.variables
+        names_in = self.templates.names
         uses = set().union(
-            *(read(source) for _, source in rule.templates()),
-            *(read(source, expression=True) for _, source in rule.expressions()),
+            *(names_in(source).read for _, source in rule.templates()),
+            *(names_in(source, expression=True).read for _, source in rule.expressions()),
         )
         form = self.forms[rule.form].fields if rule.form else {}
         everything = not form and (rule.action or "slots" in uses)

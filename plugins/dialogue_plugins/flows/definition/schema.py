@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from dialogue import ConfigPath, OneOrMany, Settings, listed
+from dialogue.text import strings_in
 
 ANY = "*"
 STATE_KEY = "flows"
@@ -101,7 +102,7 @@ class Effects(Table):
             raise ValueError("it needs a `say`, an `action` or a `form`")
         return self
 
-    @property
+    @cached_property
     def acts(self) -> bool:
         """Whether it does more than speak."""
         return bool(self.action or self.form or self.set or self.timer or self.cancel_timers)
@@ -117,7 +118,7 @@ class Effects(Table):
         for key, wording in self.wordings().items() if not self.literal else ():
             for lang, variants in (wording or {}).items():
                 yield from ((key if lang == ANY else f"{key}.{lang}", each) for each in variants)
-        yield from (("data", source) for source in _strings(self.tables()) if not self.literal)
+        yield from (("data", source) for source in strings_in(self.tables()) if not self.literal)
 
     def wordings(self) -> dict[str, Wording | None]:
         return {"say": self.say, "speech": self.speech}
@@ -130,7 +131,7 @@ class Effects(Table):
 
     def payloads(self) -> list[str]:
         """The intents that its buttons send."""
-        texts = _strings(self.tables())
+        texts = strings_in(self.tables())
         return [text[1:].partition("{")[0].strip() for text in texts if text.startswith("/")]
 
 
@@ -220,11 +221,3 @@ class FlowFile(Table):
         for number, rule in enumerate(self.rule, 1):
             yield f"rule {number}" + (f" ({rule.known_as})" if rule.known_as else ""), rule
         yield from ((f"forms.{name}", form) for name, form in self.forms.items())
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)

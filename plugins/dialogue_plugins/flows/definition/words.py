@@ -25,13 +25,17 @@ class Words:
         self._patterns: dict[str, re.Pattern[str]] = {}
 
     def extend(self, name: str, patterns: Iterable[re.Pattern[str]]) -> None:
+        """Raises `re.error` if they can't be joined to the others, as one with flags can't."""
         self.sources[name] += [pattern.pattern for pattern in patterns]
+        self._patterns[name] = self._joined(name)
 
     def __getitem__(self, name: str) -> re.Pattern[str]:
         if name not in self._patterns:
-            either = "|".join(self.sources[name])
-            self._patterns[name] = re.compile(f"{_EDGE}(?:{either}){_EDGE}", re.IGNORECASE)
+            self._patterns[name] = self._joined(name)
         return self._patterns[name]
+
+    def _joined(self, name: str) -> re.Pattern[str]:
+        return re.compile(f"{_EDGE}(?:{'|'.join(self.sources[name])}){_EDGE}", re.IGNORECASE)
 
     def only(self, name: str, text: str) -> bool:
         """Whether the text has nothing but such words."""

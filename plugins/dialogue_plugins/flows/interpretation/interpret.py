@@ -23,15 +23,18 @@ _LONGEST_PLEASANTRY = 3
 
 
 def interpret(flows: FlowSet, turn: Turn) -> tuple[Understanding, Meaning]:
-    interpreter = _Interpreter(TurnContext(flows, turn))
+    context = TurnContext(flows, turn)
+    interpreter = _Interpreter(context)
     meaning, values = interpreter.interpret()
+    if context.verdicts:
+        meaning.verdicts, meaning.premises = context.verdicts, context.premises
     return interpreter.understanding(meaning, values), meaning
 
 
 def is_plain(context: TurnContext) -> bool:
     """Whether a rule can answer as it stands, because `interpret` would find nothing."""
     turn, flows, own = context.turn, context.flows, context.own
-    best = turn.understanding.labels.get(context.settings.task)
+    best = context.best
     if not (best and best.confidence >= SURE_INTENT and (rules := flows.triggered(turn))):
         return False
     if turn.understanding.slots or turn.text.lstrip().startswith("/") or not context.label:

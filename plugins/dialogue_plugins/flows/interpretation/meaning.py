@@ -26,6 +26,9 @@ class Meaning(BaseModel, defer_build=True):
     """Values that aren't in the text, such as what "it" stands for."""
     payload: bool = False
     """It came from a button."""
+    verdicts: dict[str, bool] = Field(default_factory=dict)
+    premises: int = 0
+    """The conditions that `refine` evaluated, and what they rested on."""
 
     @property
     def is_a_miss(self) -> bool:

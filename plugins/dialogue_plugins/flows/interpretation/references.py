@@ -78,7 +78,7 @@ def said_earlier(context: TurnContext, name: str, known: set[str]) -> Values:
     """The form's missing values, where recent turns gave them and its confirmation shows them."""
     flows, turn, form = context.flows, context.turn, context.flows.forms[name]
     sources = [source for key, source in form.templates() if key.startswith("confirm")]
-    shown = set().union(*map(flows.templates.variables, sources))
+    shown = {name for source in sources for name in flows.templates.names(source).read}
     missing = [flows.slots[field] for field in form.fields if field in shown - known]
     since = max(context.own.closed, turn.now - context.settings.idle_timeout)
     view = FormView("", None, {}, lambda field: field_question(context, name, field))

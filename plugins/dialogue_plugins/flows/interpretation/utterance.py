@@ -107,9 +107,8 @@ class Utterance:
 
     @property
     def intent_is_sure(self) -> bool:
-        context = self.context
-        best = context.turn.understanding.labels.get(context.settings.task)
-        return bool(context.label and best and best.confidence >= SURE_INTENT)
+        best = self.context.best
+        return bool(self.context.label and best and best.confidence >= SURE_INTENT)
 
     @property
     def is_request(self) -> bool:
