@@ -8,8 +8,9 @@ from dialogue_plugins.entities.times import in_period
 from dialogue_plugins.flows.definition.slot_types import MEASURES, SlotType
 from dialogue_plugins.flows.forms.questions import field_question, pending_question
 from dialogue_plugins.flows.interpretation import digits, parsing, picks
+from dialogue_plugins.flows.interpretation.claims import FormView
 from dialogue_plugins.flows.interpretation.meaning import Meaning
-from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
+from dialogue_plugins.flows.interpretation.slot_values import SlotValues, slot_values
 from dialogue_plugins.flows.interpretation.utterance import Utterance
 from dialogue_plugins.flows.rules import Match
 from dialogue_plugins.flows.state import OpenForm

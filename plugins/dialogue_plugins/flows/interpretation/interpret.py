@@ -10,10 +10,11 @@ from dialogue_plugins.flows.definition.schema import Rule
 from dialogue_plugins.flows.definition.slot_types import CONTACTS
 from dialogue_plugins.flows.forms.questions import field_question
 from dialogue_plugins.flows.interpretation import picks, references
+from dialogue_plugins.flows.interpretation.claims import FormView
 from dialogue_plugins.flows.interpretation.form_answer import Answer, FormAnswer
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.payloads import read_payload
-from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
+from dialogue_plugins.flows.interpretation.slot_values import SlotValues, slot_values
 from dialogue_plugins.flows.interpretation.utterance import SURE_INTENT, Utterance
 from dialogue_plugins.flows.rules import Match, digressions, first_match
 from dialogue_plugins.flows.state import OpenForm

@@ -7,7 +7,8 @@ from dialogue_plugins.flows.context import TurnContext
 from dialogue_plugins.flows.definition.schema import Rule
 from dialogue_plugins.flows.definition.slot_types import MEASURES
 from dialogue_plugins.flows.forms.questions import field_question
-from dialogue_plugins.flows.interpretation.slot_values import FormView, SlotValues, slot_values
+from dialogue_plugins.flows.interpretation.claims import FormView
+from dialogue_plugins.flows.interpretation.slot_values import SlotValues, slot_values
 from dialogue_plugins.flows.interpretation.utterance import Utterance
 from dialogue_plugins.flows.state import LOOK_BACK, Values, fingerprint
 

@@ -1,21 +1,23 @@
-"""Deciding which value in an utterance belongs to which slot.
+"""Deciding which value in an utterance belongs to which slot: the best-founded claim wins."""
 
-The reader, the understander's tags, listed values and the parsers each point at words. Every slot
-that could take those words makes a claim, and the best-founded claim on them wins.
-"""
-
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from enum import IntEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from dialogue import Slot
-from dialogue.text import normal
 from dialogue_plugins.entities.found import Found
-from dialogue_plugins.flows.definition.slot_types import CONTACTS, MEASURES, SlotType
+from dialogue_plugins.flows.definition.slot_types import MEASURES, SlotType
 from dialogue_plugins.flows.interpretation import parsing
+from dialogue_plugins.flows.interpretation.claims import (
+    MOMENT,
+    NO_FORM,
+    Basis,
+    Claim,
+    Claims,
+    FormView,
+    suits,
+)
 from dialogue_plugins.flows.interpretation.mentions import Mention, combine
+from dialogue_plugins.flows.interpretation.text_fields import unasked_texts
 from dialogue_plugins.flows.interpretation.utterance import Utterance
 
 if TYPE_CHECKING:
@@ -26,46 +28,12 @@ SlotValues = dict[str, list[Found]]
 
 _LEAST_UNASKED = 0.8
 _LEAST_CHANGE = 0.5
-_CLEAR_LEAD = 0.1
-_MOST_VALUES = 24
-"""Beyond this many, an utterance is no answer but a stream of numbers."""
-_MOMENT = {"date", "time"}
 _ONE_SHIFT = (["duration", "time"], ["date", "duration", "time"])
 """The kinds that the same words may all give, as "in 5 minutes" does."""
-_FITS = {"people": ("number",), "digits": ("phone", "code")}
-_LINK = re.compile(r"(?: (?:is|to|of|on|at|should be)|[はがをの:、])? ?$")
-
-
-class Basis(IntEnum):
-    GUESSED = 0
-    """It holds only if the reader, given the slot's own question, agrees."""
-    TYPE = 1
-    TAGGED = 2
-    ASKED = 3
-    NAMED = 4
-
-
-class Claim(NamedTuple):
-    slot: SlotType
-    found: Found
-    basis: Basis
-
-
-class FormView(NamedTuple):
-    """The form that the utterance opens or is said to."""
-
-    question: str
-    """What the bot asked, or "" if the utterance opens the form."""
-    asked: SlotType | None
-    held: Mapping[str, Any]
-    question_for: Callable[[str], str]
-
-
-_NO_FORM = FormView("", None, {}, lambda name: "")
 
 
 def slot_values(
-    utterance: Utterance, wanted: Sequence[SlotType], form: FormView = _NO_FORM
+    utterance: Utterance, wanted: Sequence[SlotType], form: FormView = NO_FORM
 ) -> SlotValues:
     return _Assignment(utterance, wanted, form).values() if wanted else {}
 
@@ -73,21 +41,15 @@ def slot_values(
 class _Assignment:
     def __init__(self, utterance: Utterance, wanted: Sequence[SlotType], form: FormView) -> None:
         self._utterance, self._wanted, self._form = utterance, wanted, form
-        self._context = context = utterance.context
-        self._tags = context.turn.understanding.slots
-        self._scanned = utterance.scanned if any(s.kind in MEASURES for s in wanted) else []
-        self._by_reader = form is not _NO_FORM and utterance.readable
-        # A rule's values need the reader only where some of them may have been taken back.
-        read = self._by_reader or (
-            (self._scanned or self._tags) and (context.has("correction") or context.has("negation"))
-        )
-        self._spans = utterance.spans(form.question) if read else []
+        self._context = utterance.context
+        self._claims = Claims(utterance, wanted, form)
+        self._spans = self._claims.spans
         self._taken = [""] * len(utterance.text)
         """The kind of slot that each character has gone to."""
         self._mentions: dict[SlotType, list[Mention]] = defaultdict(list)
 
     def values(self) -> SlotValues:
-        claims = [claim for slot in self._wanted for claim in self._claims(slot)]
+        claims = [claim for slot in self._wanted for claim in self._claims.of(slot)]
         claims.sort(key=lambda claim: (not claim.found.options, -claim.basis))
         rivals: dict[tuple[int, int, int, bool], dict[SlotType, Claim]] = defaultdict(dict)
         for claim in claims:
@@ -96,12 +58,12 @@ class _Assignment:
         for equals in rivals.values():
             free = [claim for claim in equals.values() if self._may_take(claim)]
             kinds = sorted(claim.slot.kind for claim in free)
-            if self._form is _NO_FORM and kinds in _ONE_SHIFT:
+            if self._form is NO_FORM and kinds in _ONE_SHIFT:
                 for claim in free:
-                    self._take(claim.slot, claim.found, self._span_at(claim.found))
+                    self._take(claim.slot, claim.found, self._claims.span_at(claim.found))
             elif free and (winner := self._winner(free)):
-                self._take(winner.slot, winner.found, self._span_at(winner.found))
-        if self._by_reader:
+                self._take(winner.slot, winner.found, self._claims.span_at(winner.found))
+        if self._claims.by_reader:
             self._take_unasked_texts()
         return {
             slot.name: combine(self._utterance, slot, mentions, self._form.held.get(slot.name))
@@ -116,14 +78,12 @@ class _Assignment:
         slot, found, _ = claim
         owners = set(self._taken[found.start : found.end]) - {""}
         return not owners or (
-            {*owners, slot.kind} == _MOMENT
-            and slot.kind not in owners
-            and self._is_spelt_out(claim)
+            {*owners, slot.kind} == MOMENT and slot.kind not in owners and self._is_spelt_out(claim)
         )
 
     def _is_spelt_out(self, claim: Claim) -> bool:
         kinds = (claim.slot.kind, "duration")  # "In an hour" gives both.
-        return any(f.kind in kinds and f.overlaps(*claim.found[1:3]) for f in self._scanned)
+        return any(f.kind in kinds and f.overlaps(*claim.found[1:3]) for f in self._claims.scanned)
 
     def _take(self, slot: SlotType, found: Found, span: "Span | None") -> None:
         self._taken[found.start : found.end] = [slot.kind] * (found.end - found.start)
@@ -132,127 +92,6 @@ class _Assignment:
         self._mentions[slot].append(
             Mention(found, span.role, span.kind) if span else Mention(found)
         )
-
-    def _span_at(self, found: Found | Slot) -> "Span | None":
-        return next((s for s in self._spans if s.start < found.end and found.start < s.end), None)
-
-    def _claims(self, slot: SlotType) -> Iterator[Claim]:
-        utterance, asked = self._utterance, slot is self._form.asked
-        tags = [tag for tag in self._tags if tag.name == slot.name or tag.name in slot.spec.entity]
-        listed = parsing.listed(utterance, slot, expected=asked or bool(tags))
-        for found in listed:
-            span = self._span_at(found)
-            tagged = any(found.overlaps(tag.start, tag.end) for tag in tags)
-            refused = self._by_reader and not span and self._context.has("negation")
-            # A text slot keeps all of "Oslo airport", though only Oslo is listed.
-            within_text = slot.kind == "text" and (tagged or (asked and span and span.answers))
-            if not (refused or within_text):
-                basis = Basis.ASKED if asked else Basis.TAGGED if tagged else Basis.TYPE
-                yield self._claim(slot, found, basis)
-        for tag in (tag for tag in tags if self._trusts(tag, slot)):
-            for found in parsing.of_tag(utterance, slot, tag, listed):
-                yield Claim(slot, found, Basis.TAGGED)
-        if asked and slot.kind == "text":
-            for found in self._text_answer(slot, self._spans, listed):
-                yield Claim(slot, found, Basis.ASKED)
-        if slot.kind in MEASURES + CONTACTS:
-            for span in self._spans if len(self._spans) <= _MOST_VALUES else ():
-                if not any(found.overlaps(span.start, span.end) for found in listed):
-                    yield from self._claims_on_span(slot, span)
-            yield from self._claims_on_unmarked(slot)
-
-    def _trusts(self, tag: Slot, slot: SlotType) -> bool:
-        """In a form the tagger, which never saw the question, gives way to the reader."""
-        span, opening = self._span_at(tag), not self._form.question
-        kinds = {each.kind for each in self._wanted} - {"number"}
-        if slot.kind == "text" and any(
-            found.kind in kinds and found.start <= tag.start and tag.end <= found.end
-            for found in self._scanned
-        ):
-            return False
-        if not self._by_reader:
-            return not slot.is_own_name or self._utterance.names_someone(tag.start, tag.end)
-        if span is None:
-            correcting = slot.is_name and not self._form.asked and self._context.has("correction")
-            return opening or correcting or not (slot.is_name or slot.kind in MEASURES)
-        if slot.kind == "text":  # The reader's own span is the whole of "Will Smith".
-            answered = span.answers and slot is self._form.asked
-            return not answered and (span.kind in ("text", "name") or not slot.is_name)
-        return slot.kind not in MEASURES or _fits(slot, span) or (opening and span.kind == "number")
-
-    def _text_answer(self, slot: SlotType, spans: list["Span"], listed: list[Found]) -> list[Found]:
-        """What answers a text field's question: a list, a name's parts, or else one clear span."""
-        given = [span for span in spans if span.answers and span.role != "retracted"]
-        given = [span for span in given if span.kind in ("name", "text")] or given
-        edges = [(span.start, span.end) for span in given]
-        if len(given) > 1 and slot.spec.many:
-            edges = edges if len(given) < len(spans) else [(given[0].start, given[-1].end)]
-        elif len(given) > 1 and any(span.kind != "name" for span in given):
-            best, second = sorted(given, key=lambda span: -span.confidence)[:2]
-            edges = [(best.start, best.end)] * (best.confidence - second.confidence >= _CLEAR_LEAD)
-        if len(edges) == 1 and slot is self._form.asked and not slot.is_name:
-            start, end = edges[0]  # The count in "2 pillows" is part of the text.
-            counts = (s.start for s in spans if s.kind == "number" and 0 <= start - s.end <= 1)
-            edges = [(min(counts, default=start), end)]
-        return [f for edge in edges for f in parsing.as_text(self._utterance, slot, *edge, listed)]
-
-    def _claims_on_span(self, slot: SlotType, span: "Span") -> Iterator[Claim]:
-        fits = _fits(slot, span)
-        # Of "five at seven", the time doesn't also answer "how many?".
-        alone = sum(each.answers for each in self._spans) == 1
-        answers = span.answers and slot is self._form.asked and (fits or alone)
-        numbers = [f for f in self._scanned if f.kind == "number" and f.overlaps(*span[:2])]
-        # One span may hold the values of two fields: "2 adults and 3 children".
-        several = len(numbers) > 1 and sum(each.kind == "number" for each in self._wanted) > 1
-        for piece in numbers if several else [Found(span.kind, span.start, span.end, ())]:
-            if answers or fits or (numbers and self._named_beside(piece) is slot):
-                found = parsing.parse(self._utterance, slot, piece.start, piece.end, span.kind)
-                if slot.kind == "number" and span.role in ("more", "fewer"):
-                    found = parsing.difference(self._utterance, piece.start, piece.end)
-                basis = Basis.GUESSED if slot.kind == "number" else Basis.TYPE
-                if fits or answers or found.options:
-                    yield self._claim(slot, found, Basis.ASKED if answers else basis)
-        for found in self._scanned if {slot.kind, span.kind} == _MOMENT else ():
-            # The reader marks "at 8 tonight" or "in an hour" as a time, but they give the day too.
-            beside = found.kind == slot.kind and not self._span_at(found)
-            near = found.overlaps(span.start - 2 * beside, span.end + 2 * beside)
-            if found.kind in (slot.kind, "duration") and near and span.role == "given":
-                part = parsing.parse(self._utterance, slot, found.start, found.end)
-                if part.options and (found.kind == slot.kind or slot.kind == "date"):
-                    yield Claim(slot, part, Basis.TYPE)
-
-    def _claims_on_unmarked(self, slot: SlotType) -> Iterator[Claim]:
-        """On what the parsers find by themselves. In answer to a question, that isn't enough."""
-        utterance = self._utterance
-        if self._by_reader and self._form.question:
-            return
-        founds = [found for found in self._scanned if found.kind == slot.kind]
-        if slot.kind in CONTACTS:
-            founds = parsing.whole_contacts(utterance, slot)
-        # "I have 3 cats" gives no party size.
-        doubted = self._by_reader or (slot.kind == "number" and slot.spec.words)
-        basis = Basis.GUESSED if doubted and utterance.readable else Basis.TYPE
-        for found in (found for found in founds if not (self._by_reader and self._span_at(found))):
-            found = found._replace(options=slot.fitting(found.options))
-            yield self._claim(slot, found, Basis.ASKED if slot is self._form.asked else basis)
-
-    def _claim(self, slot: SlotType, found: Found, basis: Basis) -> Claim:
-        named = found.options and self._named_beside(found) is slot
-        return Claim(slot, found, Basis.NAMED if named else basis)
-
-    def _named_beside(self, found: Found) -> SlotType | None:
-        """The slot named by the value, as in 大人2人, "2 adults", "until May 3" and 3日まで."""
-        text, slots = self._utterance.text, self._wanted
-        before = normal(text[max(found.start - 40, 0) : found.start])
-        after = normal(text[found.end : found.end + 40]).lstrip()
-        inside = normal(text[found.start : found.end])
-        ends = {len(before.rstrip()), len(_LINK.sub("", before))}
-        ahead = [s for s in slots if any(word.end() in ends for word in s.named.finditer(before))]
-        behind = [s for s in slots if s.named.match(after)]
-        within = [s for s in slots if s.kind == "number" and s.named.search(inside)]
-        counted = found.kind in ("number", "people")
-        sides = (ahead, behind) if (self._context.turn.lang == "ja") == counted else (behind, ahead)
-        return next((side[0] for side in (within, *sides) if len(side) == 1), None)
 
     def _winner(self, equals: list[Claim]) -> Claim | None:
         """Of equally good claims on the same words."""
@@ -266,7 +105,7 @@ class _Assignment:
         if len(equals) == 1 and first.basis > Basis.GUESSED:
             return equals[0]
         asked = [claim for claim in equals if claim.slot is self._form.asked]
-        if asked and (len(equals) == 1 or sum(_fits(first.slot, s) for s in self._spans) < 2):
+        if asked and (len(equals) == 1 or sum(suits(first.slot, s) for s in self._spans) < 2):
             return asked[0]
         if {claim.slot.kind for claim in equals} == {"date", "duration"} and len(equals) == 2:
             return min(equals, key=lambda claim: claim.slot.kind)  # 3日 is likelier a day.
@@ -275,7 +114,7 @@ class _Assignment:
 
     def _corrected(self, claim: Claim) -> SlotType | None:
         """The earlier field that "no, the 5th" is about, even if it would fit the next one."""
-        held, span = self._form.held, self._span_at(claim.found)
+        held, span = self._form.held, self._claims.span_at(claim.found)
         alike = [s for name in reversed([*held]) for s in self._wanted if s.name == name]
         alike = [slot for slot in alike if slot.kind == claim.slot.kind and slot.kind in MEASURES]
         if not (alike and span):
@@ -304,25 +143,13 @@ class _Assignment:
         """Names, places and the like that answer a question which the form hasn't just asked."""
         if self._utterance.read(self._form.question).acts["inform"] < 0.3:
             return
-        offers = {
+        answers = {
             slot: self._answers_to(slot)
             for slot in self._wanted
             if slot.kind == "text" and slot is not self._form.asked and slot not in self._mentions
         }
-        for slot, spans in offers.items():
-            # Where two fields' questions find the same words, only a clear lead decides.
-            others = [span for other in offers if other is not slot for span in offers[other]]
-            own = [
-                span
-                for span in spans
-                if all(
-                    span.confidence - other.confidence >= _CLEAR_LEAD
-                    for other in others
-                    if other.start < span.end and span.start < other.end
-                )
-            ]
-            for found in self._text_answer(slot, own, []):
-                self._take(slot, found, own[0])
+        for slot, found, span in unasked_texts(self._utterance, answers):
+            self._take(slot, found, span)
 
     def _answers_to(self, slot: SlotType) -> list["Span"]:
         form, context, utterance = self._form, self._context, self._utterance
@@ -346,7 +173,3 @@ class _Assignment:
             if span.answers and span.role == "given" and span.kind in ("name", "text")
             if span.confidence >= _LEAST_UNASKED and self._is_free(span.start, span.end)
         ]
-
-
-def _fits(slot: SlotType, span: "Span") -> bool:
-    return slot.kind in _FITS.get(span.kind, (span.kind,))
