@@ -85,7 +85,7 @@ _WEEKDAY = (
     r"<weekday>\b(?:\.(?=,? \w))?"
 )
 _DATES_IN_DIGITS = [
-    r"<era><year:\d\d?>[./]<month:\d\d?>[./]<day:\d\d?>",
+    r"<era><year:\d\d?>[./年]<month:\d\d?>[./月]<day:\d\d?>日?",
     r"<year:\d{4}>(?:[/.-]<month:\d\d?>[/.-]|(?:[/. -]|, )<month>[/. -])"
     rf"<day:\d\d?>(?:{_TH}|t(?=\d))?",
     r"<year:(?:19|20)\d\d> <month:0\d|1[0-2]> <day:[0-3]\d>(?! \d)",

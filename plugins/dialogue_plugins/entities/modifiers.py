@@ -21,7 +21,7 @@ _BEFORE = {
     "date": r"\b(?:other|alternate|next|last|previous|before|after|following|good|black|eve of"
     r"|week(?:end)? of|weeks?|fortnight) (?:the )?|(?<!新)年の?|[毎隔翌第]|[同正前当]月|去る",
     "time": r"\b(?:before|past|half|quarter (?:to|of)) |\d[.:]",
-    "length": rf"{_NUMERAL_BEFORE}|毎|(?<![^ ])-",
+    "length": rf"{_NUMERAL_BEFORE}|毎|(?<![最縮])小|(?<![^ ])-",
     "number": rf"{_NUMERAL_BEFORE}|[数何第]|分の",
 }
 _AFTER = {
@@ -30,6 +30,7 @@ _AFTER = {
     "time": r" (?:utc|gmt|[ecmp][sd]?t|[jibk]st|ces?t|aest|pacific|eastern|central)\b"
     r"| past\b| to\W*$|を\d+分|の?(?:少し|ちょっと)?前(?!後)|以外",
     "length": r" and (?:a bit|a \w+th|\d+ \w+ths?)\b|[弱強目毎余]|未満|ごと|おき|置き"
+    "|と(?:少し|ちょっと)|少々"
     rf"|(?:(?<=分)の|(?<=[分間]))[\d.]++(?![{COUNTERS}つ/:]|コ)|(?<=分)の\d{{3}}",
     "number": rf"{_NUMERAL_AFTER}| past\b|.?(?:未満|[弱強目])",
 }

@@ -53,7 +53,7 @@ _IDIOMS = (
     r"|may|might|can|should|must)\b"
     r"|\bone sec(?:ond)?,|\b(?:wait|hold on|hang on|just|give me),? (?:one|a) sec"
     r"|一人(?:っ子|暮らし)"
-    r"|もう[一1](?:度|回|つ)|一(?:番|度|部|時[停的中保預期金])|[一1]つ(?:質問|聞)|[一1][日年晩]中"
+    r"|もう[一1](?:度|回|つ)|一(?:両日|番|度|部|時[停的中保預期金])|[一1]つ(?:質問|聞)|[一1][日年晩]中"
     r"|(?<=[^月][のない])一日(?![間後前半]|[にと]?\d)"
     r"|六本木|[四五八十]日[市町]|三日(?:月(?!曜)|坊主)|五月[雨晴病]|十二分に|五分五分"
     r"|(?:[不で]|もう)十分(?![間後前])|十分(?:な|すぎ|過ぎる|に(?!セット|設定|し|変)|[気注理満楽伝承あ])"
@@ -117,6 +117,7 @@ def with_digits(folded: Folded) -> Folded:
         folded = rewrite(rewrite(folded, _KANA, _from_kana), _JAPANESE, _from_kanji)
     if regex("[a-z]{3}").search(folded.text):
         folded = rewrite(folded, _ENGLISH, _from_english)
+        folded = rewrite(folded, rf"\b{either(_SMALL)}(?=ish\b)", lambda m: str(_WORDS[m[0]]))
         folded = rewrite(folded, r"(?<=\d) point(?: \d\b| oh\b)+|(?<=\d) point \d+", _from_point)
     if regex("[/⁄]|分の|half|quarter|th").search(folded.text):
         folded = rewrite(folded, _FRACTION, _from_fraction)

@@ -73,13 +73,13 @@ TIMES = {
     "17:45": "quarter to six pm|夕方6時15分前|15 minutes to 6 in the evening|five forty five pm",
     "07:05": "07:05|seven oh five am|朝7時5分|five past seven in the morning|7:05 A.M.",
     "07:00": "7am|7 a.m.|朝の七時|seven o'clock in the morning|明日の朝7時に4人"
-    "|7 o’clock tomorrow morning",
+    "|7 o’clock tomorrow morning|sevenish in the morning",
     "12:00": "noon|12 noon|正午|昼の12時|12pm|午後12時|12時|midday|午後0時",
     "00:00": "midnight|12am|夜12時|深夜0時|24時|午前零時",
     "11:50": "ten to noon|ten to twelve",
     "13:00": "PM1時|ごご1じ|昼の1時|1 in the afternoon|lunch at one|13時",
     "19:00": "tonight around 7|7ish this evening|evening 7|7 tonight|よるしちじ|at 19h"
-    "|7 in the early evening|every evening at 7",
+    "|7 in the early evening|every evening at 7|こんばん7時",
     "05:00": "夜明けの5時|at 5a",
     "08:00": "8 tomorrow morning|0800 hours",
     "21:05": "nine five pm|five past nine at night",
@@ -96,9 +96,9 @@ DATES = {
     "2027-01-06": "明後日の夜7時半|the day after tomorrow|あさって|in two days|2日後|wed",
     "2027-01-09": "今週末の土曜|on sat morning",
     "2027-01-07": "しあさって|three days from now|明日より2日後|3日のち|3 days after now",
-    "2027-01-03": "yesterday|昨日|last sunday|先週の日曜日",
+    "2027-01-03": "yesterday|昨日|last sunday|先週の日曜日|ゆうべ",
     "2027-01-08": "Friday|this Friday|金曜日|今週の金曜|今度の金曜|the 8th|8日|Friday the 8th"
-    "|1月8日(金)"
+    "|1月8日(金)|1月8日金|今週の金で"
     "|Friday, January 8|this coming Friday|1月8日金曜日|on the eighth at seven",
     "2027-01-11": "next Monday|来週の月曜|a week from today|in a week|一週間後|次の月曜日",
     "2027-01-15": "来週の金曜|来週金曜日|Friday next week|next week on Friday|a week from Friday"
@@ -114,7 +114,10 @@ DATES = {
     "|5/3に|令和9年5月3日|2027年5月3日|for 4 May 3rd|third of may twenty twenty seven",
     "2027-12-25": "12/25|25/12|Dec. 25|25 December|25/12/2027|12/25/27",
     "2028-01-02": "January 2|来年の1月2日|jan 2 next year",
-    "1993-03-02": "平成5年3月2日|1993年3月2日|march second nineteen ninety three|2 Mar 1993",
+    "2027-12-31": "大晦日",
+    "2028-01-01": "元日|来年の元旦",
+    "1993-03-02": "平成5年3月2日|H5年3月2日|1993年3月2日"
+    "|march second nineteen ninety three|2 Mar 1993",
     "2027-01-19": "第三火曜日|the third Tuesday|Tuesday of the week after next|2週間後の火曜",
     "2027-03-04": "2ヶ月後|in two months|さんがつよっか|3月3日の翌日|the day after March 3"
     "|3月の第1木曜|the first Thursday in March|3月3日の25時",
@@ -168,7 +171,8 @@ UNUSABLE = {
     "duration": "1,5 hours|7時30分|5 or 10 minutes|2、3分|二三分|5-10 minutes|数分"
     "|a few minutes|1月3日"
     "|十数分|一日中|十分な時間|これで十分です|2ヶ月|every 5 minutes|1時間弱|wait a second"
-    "|twenty and four hours|1時間余り|二割五分|百分の七|2時間45|2.4m",
+    "|twenty and four hours|1時間余り|二割五分|百分の七|2時間45|2.4m"
+    "|小一時間|一時間と少し",
     "time": "35時|7:75|1時間|4 people|at 4 people|from 5 to 6 pm|3時から5時|一時停止|13 or 14時"
     "|03 1234 5678|7時前|before 7 pm|9 pm EST|会議の10分前|an hour after the show|at 2 locations"
     "|2晩|3時を5分過ぎ|2 tonight|tonight, 4|6 on Friday night"
@@ -182,7 +186,8 @@ UNUSABLE = {
     "|退院の翌日|3 days after my birthday|the first Monday of term|the day after|その日"
     "|去年の今日|a week tomorrow|I sat 3 hours|May 3 16|Friday 16"
     "|june 20 19 30|March 3rd 11|in 3 years since 2020|素敵な一日でした|同月5日|翌年5月3日"
-    "|more than 2 weeks ago|a third of an hour|去る5月3日",
+    "|more than 2 weeks ago|a third of an hour|去る5月3日"
+    "|1月9日金|今週の金の価格|こんばんは",
 }
 
 
