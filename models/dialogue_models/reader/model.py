@@ -14,8 +14,6 @@ from dialogue_models.reader import labels
 from dialogue_models.reader.features import Window, featurise
 from dialogue_models.reader.labels import ACTS, KINDS, OUTSIDE, ROLES, Act, Kind, Role
 
-__all__ = ["GRAPH", "Act", "Kind", "Reader", "Reading", "Role", "Span", "load_reader"]
-
 GRAPH = Path(__file__).with_name("weights") / "reader.onnx"
 
 Scores = NDArray[np.float32]

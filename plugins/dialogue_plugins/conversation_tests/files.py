@@ -69,7 +69,6 @@ def conversation_folders(config: Path) -> list[Path]:
 def save_conversation(
     path: Path,
     exchanges: Sequence[tuple[str, Reply]],
-    started: datetime | None = None,
     times: Sequence[float] = (),
     corrected: Mapping[int, dict[str, str]] = {},
 ) -> list[str]:
@@ -82,7 +81,7 @@ def save_conversation(
     import tomlkit
 
     clock = math.floor(times[0]) if times else 0
-    started = datetime.fromtimestamp(clock) if times else started or datetime.now()
+    started = datetime.fromtimestamp(clock) if times else datetime.now()
     turns: list[dict[str, Any]] = []
     doubts = []
     for index, (text, reply) in enumerate(exchanges):

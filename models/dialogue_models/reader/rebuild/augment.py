@@ -104,7 +104,7 @@ def respelt(example: Example, random: Random) -> Example:
         first, *rest = example.parts
         parts = [replace(first, text=first.text[:1].upper() + first.text[1:]), *rest]
         if example.text[-1:].isalnum():
-            ending = "..." if example.finished is False and chance < 0.5 else _ENDINGS[example.lang]
+            ending = "..." if not example.finished and chance < 0.5 else _ENDINGS[example.lang]
             parts.append(Part(ending))
         example = replace(example, parts=tuple(parts))
     if example.lang == "en":

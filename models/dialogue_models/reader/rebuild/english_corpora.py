@@ -15,7 +15,7 @@ from dialogue_models.reader.rebuild.examples import (
     read_rows,
     split_parts,
 )
-from dialogue_models.reader.rebuild.speech import corpus_slots
+from dialogue_models.reader.rebuild.speech import corpus_fields
 
 Mark = tuple[int, int, Part]
 
@@ -121,8 +121,7 @@ def _sgd_turn(before: dict[str, Any], turn: dict[str, Any]) -> tuple[Example, st
     requested = {act[1] for act in before["acts"] if act[0] == "request"}
     spans = {slot["name"]: (slot["start"], slot["end"]) for slot in turn["slots"]}
     given = {act[1]: act[2] for act in turn["acts"] if act[0] == "inform"}
-    fields = {slot: row["field"] for row in corpus_slots() for slot in row["slots"].split()}
-    fields |= _TRIP_DATES
+    fields = corpus_fields() | _TRIP_DATES
     marks, unlabelled = [], set[Kind]()
     for slot, value in given.items():
         kind = sgd_kind(slot)

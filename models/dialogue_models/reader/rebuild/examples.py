@@ -22,8 +22,7 @@ class Part:
     field: str = ""
     """What a question must ask for, for this value to answer it."""
     role: Role = "given"
-    answers: bool | None = False
-    """None where that is unknown."""
+    answers: bool = False
     opens: bool = False
     """A further request begins here."""
     unlabelled: bool = False
@@ -41,7 +40,7 @@ class Example:
     """The act is one of these."""
     unlabelled: frozenset[Kind] = frozenset()
     """The kinds of value that may lie unmarked between the marked ones."""
-    finished: bool | None = True
+    finished: bool = True
     requests_labelled: bool = True
 
     @property

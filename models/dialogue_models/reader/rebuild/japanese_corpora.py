@@ -14,7 +14,7 @@ from dialogue_models.reader.rebuild.examples import (
     read_rows,
     split_parts,
 )
-from dialogue_models.reader.rebuild.speech import corpus_slots
+from dialogue_models.reader.rebuild.speech import corpus_fields
 
 _N = r"[\d一二三四五六七八九十]+"
 _VALUES: dict[Kind, re.Pattern[str]] = {
@@ -57,7 +57,7 @@ def _last_sentence(text: str) -> str:
 
 
 def jmultiwoz(data: Path) -> Iterator[Example]:
-    fields = {slot: row["field"] for row in corpus_slots() for slot in row["slots"].split()}
+    fields = corpus_fields()
     for row in read_rows(data, "jmultiwoz", "ja"):
         for turn in row["turns"]:
             if turn["speaker"] != "user" or not turn["text"].strip():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 _TAG = re.compile(r"<[^>]*>")
@@ -28,7 +29,7 @@ def pauses(consultation: dict[str, Any]) -> Iterator[Pause]:
         own = [segment for segment in segments if segment["speaker"] == speaker]
         others = [segment for segment in segments if segment["speaker"] != speaker]
         text = question = ""
-        for segment, following in zip(own, own[1:], strict=False):  # noqa: RUF007
+        for segment, following in pairwise(own):
             if not text:
                 earlier = [other["text"] for other in others if other["start"] < segment["start"]]
                 question = re.split(r"(?<=[.?!]) ", earlier[-1])[-1] if earlier else ""

@@ -13,7 +13,7 @@ from dialogue_models.reader.rebuild.examples import (
     read_rows,
     split_parts,
 )
-from dialogue_models.reader.rebuild.speech import corpus_slots
+from dialogue_models.reader.rebuild.speech import corpus_fields
 
 _DIGRESSION = acts("question", "other")
 _STOPPING = ("remove", "off", "mute", "dislikeness", "settings")
@@ -31,7 +31,7 @@ _CLINC_NAMES = ("user_name", "change_user_name", "change_ai_name", "what_is_your
 
 
 def massive(data: Path, lang: str) -> Iterator[Example]:
-    fields = {slot: row["field"] for row in corpus_slots() for slot in row["slots"].split()}
+    fields = corpus_fields()
     for row in read_rows(data, "massive", lang):
         marks = []
         for slot in row.get("slots", ()):

@@ -40,6 +40,12 @@ def corpus_slots() -> list[dict[str, str]]:
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
+@cache
+def corpus_fields() -> dict[str, str]:
+    """By the name of a corpus's slot."""
+    return {slot: row["field"] for row in corpus_slots() for slot in row["slots"].split()}
+
+
 class Speech:
     def __init__(self, lang: str) -> None:
         self.lang = lang

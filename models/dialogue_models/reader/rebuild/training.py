@@ -38,7 +38,7 @@ class Row(NamedTuple):
     targets: NDArray[np.int64]
     """(U, 3): each unit's role, `answers` and `opens`, or _UNKNOWN."""
     acts: list[bool]
-    finished: int
+    finished: bool
 
 
 def to_row(example: Example) -> Row | None:
@@ -65,11 +65,10 @@ def to_row(example: Example) -> Row | None:
             tags[first, beginning(part.kind)] = True
             tags[first + 1 : stop, beginning(part.kind) + 1] = True
             targets[first:stop, 0] = ROLES.index(part.role)
-            targets[first:stop, 1] = _UNKNOWN if part.answers is None else part.answers
+            targets[first:stop, 1] = part.answers
         else:
             tags[first:stop, between] = True
-    finished = _UNKNOWN if example.finished is None else int(example.finished)
-    return Row(windows[0], tags, targets, [act in example.acts for act in ACTS], finished)
+    return Row(windows[0], tags, targets, [act in example.acts for act in ACTS], example.finished)
 
 
 def _batches(rows: list[Row], random: Random) -> list[list[Row]]:
@@ -110,10 +109,8 @@ def _losses(network: Network, rows: list[Row]) -> dict[str, Tensor]:
 
     role_scores = scores[..., labels.ROLE_SCORES].flatten(0, 1)
     role = functional.nll_loss(role_scores, roles.flatten(), ignore_index=_UNKNOWN, reduction="sum")
-    weights = (whole == 1) + _CUT_WEIGHT * (whole == 0)
-    ending = functional.binary_cross_entropy(
-        finished, (whole == 1).float(), weights, reduction="sum"
-    )
+    weights = torch.where(whole, 1.0, _CUT_WEIGHT)
+    ending = functional.binary_cross_entropy(finished, whole.float(), weights, reduction="sum")
     act = _any_of(acts, torch.tensor([row.acts for row in rows])) - _SMOOTHING * acts.mean(1)
     return {
         "tags": 0.5 * _any_of(scores[..., :TAGS], _padded([row.tags for row in rows], 1)).sum(),
@@ -131,7 +128,6 @@ def train(
     rounds: int,
     rate: float = 3e-4,
     checkpoint: Checkpoint | None = None,
-    seed: int = 0,
 ) -> None:
     """Each round draws fresh examples, from a seed of its own so that it can be resumed."""
     body = list(network.transformer.parameters())
@@ -147,7 +143,7 @@ def train(
         first = saved["rounds"]
     network.train()
     for done in range(first, rounds):
-        random = Random(f"{seed} {done}")
+        random = Random(done)
         rows = [row for example in examples(random) if (row := to_row(example))]
         batches = _batches(rows, random)
         totals: dict[str, float] = defaultdict(float)
