@@ -87,6 +87,11 @@ class TurnContext:
         """Whether the text has one of these words of words.toml."""
         return bool(self.flows.words[kind].search(self.words))
 
+    def corrects(self, words: str) -> bool:
+        """Whether these folded words have a sign that a value is being changed."""
+        signs = "correction", "replacement", "amendment"
+        return any(self.flows.words[sign].search(words) for sign in signs)
+
     @property
     def is_question(self) -> bool:
         return self.turn.text.rstrip().endswith(("?", "？")) or self.has("question")

@@ -40,6 +40,8 @@ async def answer_utterance(reply: ReplyBuilder, meaning: Meaning) -> bool:
         return await _settle_offer(reply, offer, meaning)
     if meaning.for_form and reply.form:
         await Filling(reply).answer(meaning, readings)
+    elif meaning.corrects:
+        return await _correct(reply, readings)
     elif meaning.too_late:
         reply.say(reply.phrase("pending") if own.pending else late or reply.phrase("lapsed"))
         reply.outcome = "abandoned" if own.lapsed and not (own.pending or late) else "answered"
@@ -110,33 +112,52 @@ def _values(readings: Readings) -> Values:
     return {name: options[0] for name, options in readings.items()}
 
 
-async def _apply_first(reply: ReplyBuilder, rules: list[Rule], readings: Readings) -> bool:
+async def _correct(reply: ReplyBuilder, readings: Readings) -> bool:
+    """Answer the previous request again, in place of the timer that it may have set."""
+    name, timer = reply.own.topic_of, reply.own.timer
+    if name not in reply.flows.forms:
+        return await _apply_first(reply, reply.flows.named[name], readings, replaces=timer)
+    await filling.open_form(reply, name, readings, replaces=timer)
+    return True
+
+
+async def _apply_first(
+    reply: ReplyBuilder, rules: list[Rule], readings: Readings, replaces: str = ""
+) -> bool:
     values = _values(readings)
     if not (match := first_match(reply, rules, lambda rule: values)):
         return False
     rule, flows, own = match.rule, reply.flows, reply.own
     asks = rule.known_as in flows.followers
-    if rule.urgent:
+    drops = rule.urgent and not rule.keep_form
+    if drops:
         reply.drop_questions()
     waiting = reply.turn.event and reply.spoke_last and (own.last or own.lapsed or own.undecided)
-    if rule.form or asks or rule.urgent or not waiting:
+    if rule.form or asks or drops or not waiting:
         reply.in_passing = bool(reply.turn.event and reply.form and not (rule.form or asks))
         own.last, own.misses = rule.known_as, 0
     # A form's values are remembered when it is finished, so that a cancelled one leaves nothing.
     fields = flows.forms[rule.form].fields if rule.form else {}
     reply.remember({name: value for name, value in values.items() if name not in fields})
-    reply.perform(rule, await reply.run(rule.action) if rule.action else None)
+    reply.perform(rule, await reply.run(rule.action) if rule.action else None, replaces)
     if rule.form:
         start = reply.evaluate(rule.values) if rule.values else None
         known = {name: [value] for name, value in dict(start or {}).items()}
         # "I want to change my booking" has yet to say how.
         changing = reply.has("amendment") and not reply.turn.understanding.slots
         await filling.open_form(reply, rule.form, known | dict(readings), changing=changing)
-        return True
+    else:
+        _note_reply(reply, rule, values)
+    return True
+
+
+def _note_reply(reply: ReplyBuilder, rule: Rule, values: Values) -> None:
+    """Keep what a rule's reply was about, and say what it waits for."""
+    flows, own = reply.flows, reply.own
     if [each.bot for each in reply.turn.history[-1:]] == [reply.text] and reply.turn.expects:
         # A rule that says the last reply again leaves that reply's question standing.
         own.last, reply.expects = reply.previous or "", reply.turn.expects
-        return True
+        return
     if flows.forms and reply.turn.text and reply.label not in reply.settings.steering_intents:
         own.requests = [*own.requests, fingerprint(reply.turn.text)][-LOOK_BACK:]
     if values and not reply.turn.event:
@@ -147,7 +168,6 @@ async def _apply_first(reply: ReplyBuilder, rules: list[Rule], readings: Reading
     elif reply.text.endswith(("?", "？")) and not reply.form and not reply.in_passing:
         reply.expects = Expectation(question=reply.text)
     _after_digression(reply)
-    return True
 
 
 def _after_digression(reply: ReplyBuilder) -> None:

@@ -100,17 +100,21 @@ class ReplyBuilder(TurnContext):
         things = {n for n in slots if slots[n].kind in ("text", "choice") and not slots[n].is_name}
         kept = {n: v for n, v in self.own.topic.items() if n in things and not things & {*values}}
         self.own.topic, self.own.topic_of = kept | dict(values), name
+        self.own.topic_reply = self.own.replies
 
-    def perform(self, effects: Effects, result: Any) -> None:
-        """Apply the effects that follow the action, but for `form`."""
-        self.result = result
+    def perform(self, effects: Effects, result: Any, replaces: str = "") -> None:
+        """Apply the effects that follow the action, but for `form`. `replaces` names a timer."""
+        self.result, self.own.timer = result, ""
+        if replaces:
+            self.timers[replaces] = None
         for key, expression in effects.set.items():
             self.state[key] = self.evaluate(expression)
         for timer in self.turn.timers:
             if timer.event.name in effects.cancel_timers:
                 self.timers[timer.name] = None
         if spec := effects.timer:
-            self.set_timer(self.evaluate(spec.after), spec.event, self.values, spec.name)
+            seconds = self.evaluate(spec.after)
+            self.own.timer = self.set_timer(seconds, spec.event, self.values, spec.name)
         if effects.say:
             spoken = effects.speech and effects.speech.keys() & {self.turn.lang, ANY}
             speech = effects.speech if spoken else None
@@ -124,8 +128,8 @@ class ReplyBuilder(TurnContext):
         if effects.hand_over is not None:
             self.hand_over(effects.hand_over, quietly=bool(self.text))
 
-    def set_timer(self, seconds: float, event: str, data: Data, name: str | None) -> None:
-        Call(self.turn, {}, {}, self.now, self.timers).set_timer(seconds, event, data, name)
+    def set_timer(self, seconds: float, event: str, data: Data, name: str | None) -> str:
+        return Call(self.turn, {}, {}, self.now, self.timers).set_timer(seconds, event, data, name)
 
     def hand_over(self, to_a_person: bool = True, *, quietly: bool = False) -> None:
         self.own.handed_over = self.turn.now if to_a_person else None

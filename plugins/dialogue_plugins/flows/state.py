@@ -32,6 +32,8 @@ class OpenForm(BaseModel, defer_build=True):
     """The user has said no to the confirmation."""
     digits: str = ""
     """What has been said so far of a number that comes in pieces."""
+    replaces: str = ""
+    """The timer that it corrects."""
     misses: int = 0
     digressions: int = 0
     """Replies about something else since the user last spoke to the form."""
@@ -73,6 +75,10 @@ class FlowState(BaseModel, defer_build=True):
     topic: Values = Field(default_factory=dict)
     """The values of the latest rule or form that had any, for "it" and "the day after"."""
     topic_of: str = ""
+    topic_reply: int = 0
+    """The number of the reply that set the topic."""
+    timer: str = ""
+    """The name of the timer that the latest rule or form set, which a correction replaces."""
     closed: float = 0
     """When a form last ended. What was said until then isn't for the next one."""
     requests: list[int] = Field(default_factory=list)

@@ -71,6 +71,31 @@ async def test_only_a_real_yes_commits_whatever_the_classifier_says(talk, text, 
     assert ("booked" in talk.state) == (outcome == "completed")
 
 
+@pytest.mark.parametrize(
+    ("field", "text", "intent", "confidence"),
+    [
+        ("name", "金曜日って雨ですかね", None, 0),
+        ("time", "金曜日って雨ですかね", "weather", 0.6),
+        ("day", "金曜日って雨ですかね", "weather", 0.6),
+        ("name", "8時まで仕事なんですよね", None, 0),
+        ("name", "I work until 6 on Fridays", None, 0),
+        (None, "I think the concert was on March 12", "chat", 0.95),
+    ],
+)
+async def test_a_value_said_in_passing_changes_nothing(talk, field, text, intent, confidence):
+    await ask(talk, field, language(text))
+    before = held(talk)
+    await talk.say(text, intent, confidence)
+    assert held(talk) == before
+
+
+async def test_what_was_taken_for_a_remark_counts_when_it_is_repeated(talk):
+    await ask(talk, "name", "ja")
+    for _ in range(2):
+        await talk.say("金曜日って雨ですかね")
+    assert held(talk) == {"people": 4, "day": "2027-01-08", "time": "19:00"}
+
+
 async def test_a_name_in_the_other_script_keeps_the_language(talk):
     await ask(talk, "name", "ja")
     assert (await talk.say("John Smith")).endswith("John Smith様ですね。よろしいですか？")

@@ -190,6 +190,17 @@ async def test_danger_goes_first_in_a_form_and_its_confidence_limits_only_the_in
     assert await talk.say("I want to die of laughter", "danger", 0.5) is None
 
 
+async def test_an_urgent_rule_may_keep_the_form_but_takes_nothing_for_it(tmp_path):
+    gentle = "[[rule]]\npattern = 'dying'\nurgent = true\nkeep_form = true\nsay = 'Take care.'"
+    talk = restaurant(tmp_path, more=gentle)
+    await ask(talk, "day")
+    assert await talk.say("I'm dying to come tomorrow") == "Take care. For which day?"
+    assert (talk.response.outcome, held(talk)) == ("answered", {"people": 4})
+    await ask(talk)
+    assert await talk.say("yes, I'm dying to", "affirm") == f"Take care. {CONFIRM}"
+    assert await talk.say("yes") == "Booked: 1."
+
+
 async def test_the_clients_zone_is_used_unless_the_bot_has_one(tmp_path):
     flows = "rule = [{ event = 'time', say = '{{ now | time }}' }]"
     for zone, expected in (None, "7:00 PM"), ("Asia/Tokyo", "9:00 AM"):

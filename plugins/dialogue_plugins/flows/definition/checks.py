@@ -93,6 +93,8 @@ class _Checker:
         self._among("lang", "language", filter(None, [rule.lang]), self._known.languages)
         if rule.values and not rule.form:
             self._report("values", "only a rule that opens a `form` can give it values")
+        if rule.keep_form and not rule.urgent:
+            self._report("keep_form", "only an `urgent` rule would drop the form")
 
     def _form(self, form: Form) -> None:
         self._among("fields", "slot", form.fields, self._slots)

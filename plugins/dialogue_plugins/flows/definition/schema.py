@@ -149,6 +149,7 @@ class Rule(Effects):
     name: str | None = None
     title: Wording | None = None
     urgent: bool = False
+    keep_form: bool = False
     values: Expression | None = None
 
     @model_validator(mode="after")

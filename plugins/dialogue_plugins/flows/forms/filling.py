@@ -20,7 +20,12 @@ Readings = Mapping[str, list[JsonValue]]
 
 
 async def open_form(
-    reply: ReplyBuilder, name: str, readings: Readings, *, changing: bool = False
+    reply: ReplyBuilder,
+    name: str,
+    readings: Readings,
+    *,
+    changing: bool = False,
+    replaces: str = "",
 ) -> None:
     """Start the form, or go back to it, with the values known so far."""
     if any(form.name == name for _, form in reply.own.pending):
@@ -28,7 +33,7 @@ async def open_form(
     forms = reply.own.forms
     if forms and forms[-1].name != name:
         count_digression(reply)
-    fresh = OpenForm(name=name, key=reply.turn.key, opened=reply.turn.now)
+    fresh = OpenForm(name=name, key=reply.turn.key, opened=reply.turn.now, replaces=replaces)
     form = next((each for each in forms if each.name == name), fresh)
     forms[:], form.digressions = [each for each in forms if each is not form] + [form], 0
     filling = Filling(reply)
@@ -236,7 +241,7 @@ class Filling:
         except (Refused, completion.Overran, ActionFailed) as error:
             reply.state = state
             return self._not_finished(error, late=late)
-        reply.perform(spec, result)
+        reply.perform(spec, result, form.replaces)
         reply.outcome = "completed"
         reply.set_topic(form.name, form.values)
         self._close(resume=not spec.form)

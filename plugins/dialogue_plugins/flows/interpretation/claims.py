@@ -120,6 +120,9 @@ class Claims:
         # Of "five at seven", the time doesn't also answer "how many?".
         alone = sum(each.answers for each in self.spans) == 1
         answers = span.answers and slot is self.form.asked and (fits or alone)
+        # "Make it 10" reads as a party, but not in a form that counts nothing.
+        if slot is self.form.asked and len(self.spans) == 1 and self.context.has("replacement"):
+            answers = answers or not any(suits(each, span) for each in self.wanted)
         numbers = [f for f in self.scanned if f.kind == "number" and f.overlaps(*span[:2])]
         # One span may hold the values of two fields: "2 adults and 3 children".
         several = len(numbers) > 1 and sum(each.kind == "number" for each in self.wanted) > 1

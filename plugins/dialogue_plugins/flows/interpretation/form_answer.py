@@ -7,7 +7,7 @@ from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.times import in_period
 from dialogue_plugins.flows.definition.slot_types import MEASURES, SlotType
 from dialogue_plugins.flows.forms.questions import field_question, pending_question
-from dialogue_plugins.flows.interpretation import digits, parsing, picks
+from dialogue_plugins.flows.interpretation import asides, digits, parsing, picks
 from dialogue_plugins.flows.interpretation.claims import FormView
 from dialogue_plugins.flows.interpretation.meaning import Meaning
 from dialogue_plugins.flows.interpretation.slot_values import SlotValues, slot_values
@@ -17,6 +17,7 @@ from dialogue_plugins.flows.state import OpenForm
 
 Answer = tuple[Meaning, SlotValues]
 
+_VERDICTS = ("yes", "no", "change")
 _ABOUT_THE_QUESTION = ("yes", "no", "wait", "repeat", "back")
 
 
@@ -63,36 +64,53 @@ class FormAnswer:
 
     def read(self, rival: Match | None, *, by_pattern: bool) -> Answer | None:
         """None for a digression to the `rival` rule."""
-        utterance, context = self._utterance, self._context
-        act, slot = utterance.act(self.question), self._asked
-        if slot and self._expects.type == "confirmation" and act not in ("yes", "no"):
-            # They pass over what was proposed for the field, and answer its question afresh.
-            self.question = field_question(context, self._form.name, slot.name)
-            act = utterance.act(self.question)
+        utterance, form, slot, act = self._utterance, self._form, self._asked, self._act()
         request = rival if by_pattern or utterance.is_request else None
-        values: SlotValues = {}
         if (act == "inform" or (act == "other" and not request)) and (answer := self._in_pieces()):
             return answer
-        if act in ("inform", "yes", "no", "change") or (act != "question" and self._informs >= 0.3):
-            values = self._values()
-        elif act in ("other", "unknown") and not request:
-            values = self._listed_answer()
+        values = self._marked_values(act, request)
         if not (values or request) and act in ("inform", "other", "unknown", "back"):
             values = self._parsed_answer()
             if slot and values and act in ("other", "unknown"):  # It may be only a remark.
                 options = values[slot.name][0].options
                 proposal = options[0] if len(options) == 1 else None
                 return None if rival else (Meaning(act=act, for_form=True, proposal=proposal), {})
-        if not request and self._only_mentions(values) and (answer := self._whole_text(act)):
+        mentions = not request and asides.only_mentions(utterance, form, values)
+        if mentions and (answer := self._whole_text(act)):
             return answer
+        if act not in _VERDICTS and asides.is_aside(utterance, form, values, self._informs, rival):
+            return self._without_values("other", {}, rival, request)
         if slot and slot.kind == "boolean" and values and utterance.starts_with_yes:
             values |= self._giving(slot, True)[1]  # "Yes, and on Friday."
 
         usable = {name: founds for name, founds in values.items() if founds[0].options}
-        if usable and not (request and self._gives_way(usable, request, by_pattern=by_pattern)):
+        if usable and not (
+            request
+            and asides.gives_way(utterance, usable, self._informs, request, by_pattern=by_pattern)
+        ):
             return self._answer("yes" if self._agrees(act, values) else "inform", values)
         if not (usable or by_pattern) and (answer := self._of_intent()):
             return answer
+        return self._without_values(act, values, rival, request)
+
+    def _act(self) -> str:
+        act, slot = self._utterance.act(self.question), self._asked
+        if slot and self._expects.type == "confirmation" and act not in ("yes", "no"):
+            # They pass over what was proposed for the field, and answer its question afresh.
+            self.question = field_question(self._context, self._form.name, slot.name)
+            return self._utterance.act(self.question)
+        return act
+
+    def _marked_values(self, act: str, request: Match | None) -> SlotValues:
+        if act in ("inform", *_VERDICTS) or (act != "question" and self._informs >= 0.3):
+            return self.values()
+        return self._listed_answer() if act in ("other", "unknown") and not request else {}
+
+    def _without_values(
+        self, act: str, values: SlotValues, rival: Match | None, request: Match | None
+    ) -> Answer | None:
+        """`values` are those that can't be taken. `request` is the rival, if that is sure."""
+        utterance, context = self._utterance, self._context
         if utterance.insists_on_a_person(self.question):
             return self._of_act("human")
         if act == "cancel":
@@ -173,7 +191,7 @@ class FormAnswer:
                 return list(meant)
         return []
 
-    def _values(self) -> SlotValues:
+    def values(self) -> SlotValues:
         utterance, form, slot = self._utterance, self._form, self._asked
 
         def question_for(name: str) -> str:
@@ -190,15 +208,6 @@ class FormAnswer:
             found = parsing.parse(utterance, slot, 0, len(utterance.text))
             values = values or ({slot.name: [found]} if found.options else {})
         return values
-
-    def _only_mentions(self, values: SlotValues) -> bool:
-        """Whether other fields' values are only part of a remark: "2 pillows on Sunday"."""
-        if not values or self._form.asked in values or self._context.has("correction"):
-            return False
-        rest = self._utterance.beside(found for founds in values.values() for found in founds)
-        optional = self._asked and self._fields[self._asked.name].optional
-        least = 8 if optional else 30  # In bytes, which weigh Japanese and English about alike.
-        return len(rest) > len(self._context.words) / 2 and len(rest.encode()) > least
 
     def _listed_answer(self) -> SlotValues:
         """The reader can't know that an odd word is one of a choice's values."""
@@ -225,19 +234,8 @@ class FormAnswer:
         if not heard.options:
             return Meaning(act="inform", for_form=True, digits=heard.so_far), {}
         found = Found(slot.kind, heard.start, heard.end, heard.options)
-        others = {n: f for n, f in self._values().items() if not f[0].overlaps(*found[1:3])}
+        others = {n: f for n, f in self.values().items() if not f[0].overlaps(*found[1:3])}
         return self._answer("inform", others | {slot.name: [found]})
-
-    def _gives_way(self, values: SlotValues, rival: Match, *, by_pattern: bool) -> bool:
-        """Whether a request that the rule would answer outweighs what reads as values."""
-        slots = [self._context.flows.slots[name] for name in values]
-        rest = self._utterance.beside(found for founds in values.values() for found in founds)
-        if by_pattern and all(slot.kind == "text" for slot in slots):
-            return not (rest and any(slot.is_name for slot in slots))
-        # "Add eggs to my list" is no answer to "what shall I take off?".
-        says_more = len(self._context.flows.words["picking"].sub("", rest).strip()) > 3
-        has_values = rival.rule.acts and any(rival.values.get(slot.name) for slot in slots)
-        return self._informs < 0.8 or bool(says_more and has_values)
 
     def _is_doubtful(self, act: str) -> bool:
         if act == "wait":  # It only leads in to the request.
@@ -279,12 +277,13 @@ class FormAnswer:
 
     def _whole_text(self, act: str) -> Answer | None:
         """All of the utterance, for a text field in which the reader found no answer."""
-        utterance, slot, history = self._utterance, self._asked, self._context.turn.history
+        utterance, slot = self._utterance, self._asked
         if not (slot and slot.kind == "text" and self._context.words) or act == "question":
             return None
         start, end = fold(utterance.text).span(0, len(self._context.words))
-        repeated = self._form.misses and [each.user for each in history[-1:]] == [utterance.text]
-        if repeated or (act == "inform" and not utterance.readable):
+        if asides.is_repeated(utterance, self._form) or (
+            act == "inform" and not utterance.readable
+        ):
             listed = parsing.listed(utterance, slot, expected=True)
             founds = parsing.as_text(utterance, slot, start, end, listed)
             return self._answer("inform", {slot.name: founds})

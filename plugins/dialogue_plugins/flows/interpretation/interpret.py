@@ -9,7 +9,7 @@ from dialogue_plugins.flows.definition.flow_set import FlowSet
 from dialogue_plugins.flows.definition.schema import Rule
 from dialogue_plugins.flows.definition.slot_types import CONTACTS
 from dialogue_plugins.flows.forms.questions import field_question
-from dialogue_plugins.flows.interpretation import picks, references
+from dialogue_plugins.flows.interpretation import corrections, picks, references
 from dialogue_plugins.flows.interpretation.claims import FormView
 from dialogue_plugins.flows.interpretation.form_answer import Answer, FormAnswer
 from dialogue_plugins.flows.interpretation.meaning import Meaning
@@ -52,6 +52,7 @@ def is_plain(context: TurnContext) -> bool:
         any(map(flows.needs_reading, rules + context.patterned))
         or (previous and any(map(flows.wanted, flows.named.get(previous, ()))))
         or any(rule.acts for rule in flows.followers.get(previous, ()))
+        or corrections.may_correct(context)
     )
 
 
@@ -84,13 +85,8 @@ class _Interpreter:
         form = context.form
         if form and not form.set_aside:
             return self._to_form(form) or self._to_rule()
-        if (
-            self._payload is None
-            and not self._by_pattern
-            and (values := references.follow_up(context))
-        ):
-            carried = own.topic if own.topic_of == context.previous else {}
-            return Meaning(follow_up=True, implied=carried), values
+        if answer := self._to_previous_request():
+            return answer
         answer = self._to_form(form) if form else None
         return answer if answer and (answer[1] or not answer[0].is_a_miss) else self._to_rule()
 
@@ -123,6 +119,16 @@ class _Interpreter:
         else:
             values = slot_values(utterance, wanted)
         return Meaning(implied=references.from_topic(utterance, rule, values)), values
+
+    def _to_previous_request(self) -> Answer | None:
+        """A follow-up to it, or a correction."""
+        context, own = self._context, self._context.own
+        if self._payload is not None or self._by_pattern:
+            return None
+        if values := references.follow_up(context):
+            carried = own.topic if own.topic_of == context.previous else {}
+            return Meaning(follow_up=True, implied=carried), values
+        return corrections.correction(context)
 
     def _to_closed_question(self) -> Meaning | None:
         """An answer to a question that has lapsed, or to a form whose action overran."""
@@ -236,7 +242,7 @@ class _Interpreter:
         """The turn's, with resolved values in place of the tags that they came from."""
         turn, slots = self._context.turn, self._flows.slots
         meaning.payload = self._payload is not None
-        if not (meaning.for_form or meaning.payload or meaning.act):
+        if not (meaning.for_form or meaning.corrects or meaning.payload or meaning.act):
             values = self._other_tags(values, meaning) | values
         resolved = [
             Slot(

@@ -22,6 +22,8 @@ class Meaning(BaseModel, defer_build=True):
     """Which of the offered intents the user took."""
     follow_up: bool = False
     """It repeats the previous request with another value."""
+    corrects: bool = False
+    """It takes back the previous request, and makes it with another value."""
     implied: Values = Field(default_factory=dict)
     """Values that aren't in the text, such as what "it" stands for."""
     payload: bool = False

@@ -39,7 +39,7 @@ def follow_up(context: TurnContext) -> SlotValues:
     wanted = list(dict.fromkeys(slot for rule in rules for slot in flows.wanted(rule)))
     utterance = Utterance(context, moment_of(context, context.own.topic) or context.now)
     values = {n: f for n, f in slot_values(utterance, wanted).items() if f[0].options}
-    rest = utterance.beside(found for founds in values.values() for found in founds)
+    rest = utterance.beside(*values.values())
     # A bare value may be a slip or a correction, which mustn't run an action a second time.
     marked = rest or context.is_question or not any(rule.acts for rule in rules)
     return values if marked and flows.words.only("follow_up", rest) else {}

@@ -1,13 +1,16 @@
 """One utterance, with what the reader and the value parsers make of it, on demand."""
 
 import functools
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from dialogue import fold
-from dialogue.text import Folded
+from dialogue.text import KANJI, Folded
+from dialogue_plugins.entities.english import SMALL_WORDS
 from dialogue_plugins.entities.found import Found
 from dialogue_plugins.entities.scan import scan
 from dialogue_plugins.flows.context import TurnContext
@@ -24,6 +27,14 @@ _LEAST_SPAN = 0.4
 SURE_INTENT = 0.7
 _LEAST = {"yes": 0.8, "cancel": 0.6, "human": 0.6}
 """What the reader's confidence must be in an act that can't be taken back."""
+_CONTENT = re.compile(f"[a-z]{{3,}}|[ァ-ヺー]{{2,}}|[{KANJI}]+")
+_SMALL_WORDS = frozenset(SMALL_WORDS.replace("'", "").split("|"))
+_SMALL_CLASSES = ("replacement", "picking", "follow_up", "correction", "amendment")
+
+
+def content_words(folded: str) -> set[str]:
+    """Roughly, the nouns and verbs."""
+    return set(_CONTENT.findall(folded)) - _SMALL_WORDS
 
 
 @functools.cache
@@ -71,12 +82,20 @@ class Utterance:
     def scanned(self) -> list[Found]:
         return scan(self.folded, self.context.now, self.earlier)
 
-    def beside(self, founds: Iterable[Found]) -> str:
+    def beside(self, *values: Iterable[Found]) -> str:
         """The folded text without these values."""
         rest = list(self.text)
-        for found in founds:
+        for found in chain(*values):
             rest[found.start : found.end] = " " * (found.end - found.start)
         return fold("".join(rest)).text
+
+    def content_beside(self, values: Mapping[str, list[Found]]) -> set[str]:
+        """What it speaks of, apart from these slots and any values."""
+        flows, rest = self.context.flows, self.beside(self.scanned, *values.values())
+        small = [flows.slots[name].named for name in values]
+        for pattern in small + [flows.words[name] for name in _SMALL_CLASSES]:
+            rest = pattern.sub(" ", rest)
+        return content_words(rest)
 
     @property
     def starts_with_yes(self) -> bool:
