@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from dialogue import ConfigPath, Files, Settings
+from dialogue import Files, Settings
 
 
 class Answers(Settings):
@@ -18,12 +18,12 @@ class Answers(Settings):
 
 
 class FlowsSettings(Settings):
-    files: list[ConfigPath] = [Path("flows.toml")]
+    files: Files = [Path("flows.toml")]
     """Flow files, in order."""
     answers: Answers | None = None
     """Tables of questions and their answers."""
     timezone: ZoneInfo | None = None
-    """Such as "Asia/Tokyo". The default is the machine's."""
+    """Such as "Asia/Tokyo". The default is the client's, or else the machine's."""
     task: str = "intent"
     """The task that a rule's `intent` refers to."""
     idle_timeout: float = Field(default=300, gt=0)

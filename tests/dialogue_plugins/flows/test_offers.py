@@ -120,3 +120,5 @@ async def test_the_reader_is_left_alone_where_it_can_change_nothing(talk, tmp_pa
     assert await booking.say("hello there", "greet") == "Hello."
     await ask(booking, "people")
     assert await booking.say("4") == "For which day?"
+    staffed = restaurant(tmp_path, more="[[rule]]\nintent='add'\nhand_over=true", hand_over=True)
+    assert await staffed.say("I watched a lovely film with my sister", "chat") is None

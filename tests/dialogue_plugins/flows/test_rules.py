@@ -1,8 +1,11 @@
 import asyncio
+import random
 
 import pytest
+import tomlkit
 
 from dialogue import Label, UserError
+from dialogue_plugins.flows.definition.schema import FlowFile, Form, FormField, Rule, SlotSpec
 from tests.dialogue_plugins.flows.harness import Talk
 
 
@@ -337,3 +340,35 @@ async def test_a_template_may_rebind_a_slots_name(tmp_path):
     talk = Talk(tmp_path, flows)
     assert await talk.say("add 3", "add") == "3"
     assert talk.response.data == {"twice": [3, 3]}
+
+
+async def test_one_file_needs_no_list(tmp_path):
+    talk = Talk(tmp_path, rules("event = 'e'; say = 'a'"), files="flows.toml")
+    assert await talk.event("e") == "a"
+
+
+ODD_VALUES = ["", "*", "x", "{{", "(", "a:b", "day", "timer", -1, 0.5, True, [], [""], [1, 2], {}]
+ODD_VALUES += [{"en": []}, {"": ""}, {"x": {"y": 1}}, [{"a": "/{"}]]
+
+
+def test_a_file_with_any_one_odd_value_loads_or_is_refused_clearly(tmp_path):
+    chance = random.Random(0)
+    for _ in range(150):
+        rule = {"intent": "timer", "form": "timer"}
+        field, slot = {"ask": "Day?"}, {"type": "date"}
+        form = {"fields": {"day": field}, "say": "Set."}
+        file = {"slots": {"day": slot}, "rule": [rule], "forms": {"timer": form}}
+        tables = [
+            (rule, Rule),
+            (field, FormField),
+            (slot, SlotSpec),
+            (form, Form),
+            (file, FlowFile),
+        ]
+        table, model = chance.choice(tables)
+        key, declared = chance.choice(list(model.model_fields.items()))
+        table[declared.alias or key] = chance.choice(ODD_VALUES)
+        try:
+            Talk(tmp_path, tomlkit.dumps(file))
+        except UserError as refusal:
+            assert str(tmp_path) in str(refusal), file

@@ -206,26 +206,29 @@ class _Interpreter:
             meaning, values = Meaning(), self._payload
         if self._payload is not None or not utterance.readable or context.label in flows.entries:
             return meaning, values
-        unsure, tokens = not utterance.intent_is_sure, len(context.turn.tokens)
         # Half of "yes, but first what's the time?" would be a yes.
         confirming = context.form and not context.form.asked
-        if flows.forms and (match or unsure) and not confirming:
+        if flows.forms and (match or not utterance.intent_is_sure) and not confirming:
             self._requests = utterance.requests
         if match and match.rule.acts and self._is_negated(match.rule):
             return Meaning(act="cancel"), {}
         if match and match.rule.form and not match.rule.values:
             known = {*values, *meaning.implied}
             meaning.implied |= references.said_earlier(context, match.rule.form, known)
-        if match and not unsure:
-            meaning.act = (
-                "human"
-                if tokens > _LONGEST_PLEASANTRY and utterance.insists_on_a_person("")
-                else None
-            )
-        elif utterance.plain_act or context.settings.hand_over or (flows.forms and unsure):
-            act = utterance.act("")
-            meaning.act = act if act in ("repeat", "human") else None
+        meaning.act = self._act_beside(match)
         return meaning, values
+
+    def _act_beside(self, match: Match | None) -> str | None:
+        """A request for a person or to hear it again, which needs no rule."""
+        context, utterance, flows = self._context, self._utterance, self._flows
+        if match and utterance.intent_is_sure:
+            is_long = len(context.turn.tokens) > _LONGEST_PLEASANTRY
+            return "human" if is_long and utterance.insists_on_a_person("") else None
+        doubtful = not utterance.intent_is_sure and (flows.forms or context.settings.hand_over)
+        if not (utterance.plain_act or doubtful or flows.listens_for_a_person):
+            return None
+        act = utterance.act("")
+        return act if act in ("repeat", "human") else None
 
     def _is_negated(self, rule: Rule) -> bool:
         """As "don't set a timer" is. "I don't need the timer" asks for the rule that cancels it."""
