@@ -23,14 +23,14 @@ class TurnContext:
     def __init__(self, flows: FlowSet, turn: Turn) -> None:
         self.flows = flows
         self.settings = flows.settings
-        self.turn = turn
+        self.turn: Turn = turn
         self.state: dict[str, Any] = dict(turn.state)
         """The session's state, less the plugin's own."""
         self.own = self._recall()
         self.spoke_last = self._spoke_last()
         self.previous = self.own.last if self.spoke_last else None
         """The rule or form that the user is answering, if one is."""
-        self.now = datetime.fromtimestamp(turn.now, self._zone())
+        self.now: datetime = datetime.fromtimestamp(turn.now, self._zone())
         self.values: dict[str, Any] = {}
         """The slot values of the rule or form that is speaking."""
         self.result: Any = None

@@ -342,6 +342,11 @@ async def test_a_template_may_rebind_a_slots_name(tmp_path):
     assert talk.response.data == {"twice": [3, 3]}
 
 
+async def test_a_pattern_matches_however_its_letters_were_typed(tmp_path):
+    talk = Talk(tmp_path, rules("pattern = ['ＡＴＭ', 'こ\u3099み']; say = 'a'"))
+    assert [await talk.say(text) for text in ("ATMはどこ", "ごみの日")] == ["a", "a"]
+
+
 async def test_one_file_needs_no_list(tmp_path):
     talk = Talk(tmp_path, rules("event = 'e'; say = 'a'"), files="flows.toml")
     assert await talk.event("e") == "a"

@@ -1,6 +1,7 @@
 """What a flow file may hold. docs/flows.md explains each key."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -12,6 +13,7 @@ from dialogue.text import strings_in
 
 ANY = "*"
 STATE_KEY = "flows"
+_NARROW = {code + 0xFEE0: code for code in range(128) if chr(code).isalnum()}
 
 
 def _by_language(value: Any) -> Any:
@@ -28,8 +30,11 @@ def _expression(value: Any) -> Any:
 
 
 def _compiled(pattern: Any) -> Any:
+    """Texts are folded, so a wide letter or a separate accent in a pattern could never match."""
+    if not isinstance(pattern, str):
+        return pattern
     try:
-        return re.compile(pattern, re.IGNORECASE) if isinstance(pattern, str) else pattern
+        return re.compile(unicodedata.normalize("NFC", pattern).translate(_NARROW), re.IGNORECASE)
     except re.error as error:
         raise ValueError(f"`{pattern}` is not a valid regular expression: {error}") from None
 
