@@ -91,8 +91,8 @@ class Call(VoiceLoop):
     def _phrase(self, name: Phrase) -> str:
         return self.settings.phrase(name, self.reply_lang)
 
-    def _say_phrase(self, name: Phrase) -> None:
-        self.playback.add(Passage(self._phrase(name), self.reply_lang))
+    def _say_phrase(self, name: Phrase, *, essential: bool = False) -> None:
+        self.playback.add(Passage(self._phrase(name), self.reply_lang, essential=essential))
 
     def _hang_up(self, ending: Ending) -> None:
         """A page or a room can still type, or speak later, so only a telephone is hung up."""
@@ -137,9 +137,10 @@ class Call(VoiceLoop):
         if trouble.kind == "speaker":
             self._hang_up("failed")
         elif trouble.kind in ("recogniser", "noise"):
+            self._ignored = True  # Voices that never pause are recognised as words too.
             self._troubles += 1
             if self.telephone and self._troubles >= _TRIES:
                 self._say_phrase("goodbye")
                 self._hang_up("failed")
             else:
-                self._say_phrase("noise" if trouble.kind == "noise" else "deaf")
+                self._say_phrase("noise" if trouble.kind == "noise" else "deaf", essential=True)

@@ -28,6 +28,8 @@ from dialogue_plugins.voice.resampling import PaceCheck, Resampler
 _FRAME = 1024
 """Bytes that the voice detector takes at a time."""
 _FRAME_SECONDS = _FRAME / 2 / RATE
+_ENTER_SPEECH, _STAY_IN_SPEECH = 0.5, 0.35
+"""The detector's scores above which a frame is voiced."""
 _ONSET = 3
 """Voiced frames in a row that start an utterance. A click or a knock is shorter."""
 _LEAD_IN = 16
@@ -38,6 +40,10 @@ LAG = 0.4
 """Seconds of sound that may pass during that. The rest waits, so load doesn't move a turn's end."""
 _STALL = 1.5
 """Seconds with no sound at all, not even silence, that end an utterance."""
+_TOO_LONG = Trouble("noise", f"The sound has gone on for {LONGEST} seconds.")
+
+_Arrival = bytes | Hypothesis | Trouble | Exception | None
+"""An empty frame means that the sound has stalled, and None that it has ended."""
 
 
 def wait_after(finished: float | None) -> float:
@@ -56,69 +62,86 @@ class Listener:
     new_speech: Callable[[Iterable[bytes]], Speech]
     deaf: Callable[[], bool]
 
+    def __post_init__(self) -> None:
+        self._detector = VoiceDetector()
+        self._lead_in: deque[bytes] = deque(maxlen=_LEAD_IN)
+        self._attempt: _Attempt | None = None
+        self._voiced = 0
+        """Voiced frames in a row."""
+        self._silence = 0.0
+        """Seconds since the attempt last had a voiced frame."""
+        self._short_pause = self.pause or _SHORT_PAUSE
+
     async def hear(
         self, source: AsyncIterator[Sound | Hypothesis]
     ) -> AsyncIterator[Hypothesis | Trouble]:
         """`STARTED` each time that the user starts or goes on, then partials and a final."""
-        arrivals = asyncio.Queue[bytes | Hypothesis | Trouble | Exception | None](2000)
+        arrivals = asyncio.Queue[_Arrival](2000)
         reading = asyncio.create_task(self._read(source, arrivals.put))
-        detector = VoiceDetector()
-        recent: deque[bytes] = deque(maxlen=_LEAD_IN)
-        attempt: _Attempt | None = None
-        voiced, silence = 0, 0.0
-        short_pause = self.pause or _SHORT_PAUSE
         try:
             while True:
-                await asyncio.sleep(0)  # A backlog mustn't keep the loop to itself.
-                try:
-                    async with asyncio.timeout(_STALL + short_pause if attempt else None):
-                        arrival = await arrivals.get()
-                except TimeoutError:
-                    arrival = b""
+                arrival = await self._next(arrivals)
                 if isinstance(arrival, Exception):
                     raise arrival
                 if isinstance(arrival, Hypothesis | Trouble):
                     yield arrival
                     continue
-                speaking = attempt is not None and not attempt.speech.ended
-                # It takes less to stay in speech than to enter it.
-                is_voice = (detector(arrival) if arrival else 0) > (0.35 if speaking else 0.5)
-                voiced = voiced + 1 if is_voice else 0
-                silence = 0 if is_voice and speaking else silence + _FRAME_SECONDS
-                if arrival:
-                    (attempt.speech.add if attempt and speaking else recent.append)(arrival)
-                if not speaking and voiced >= _ONSET:
-                    before = attempt.abandon() if attempt else []
-                    attempt, silence = _Attempt(self, self.new_speech([*before, *recent])), 0
-                    recent.clear()
+                if arrival and self._add(arrival):
                     yield STARTED
-                if attempt:
-                    too_long = (len(attempt.speech.frames) + 1) * _FRAME_SECONDS > LONGEST
-                    if cut := too_long or not arrival:
-                        silence = np.inf
-                    if silence >= short_pause:
-                        attempt.speech.end()
-                    if silence >= (self.pause or _SHORT_PAUSE + LAG):
-                        await attempt.task
-                    if cut or (not voiced and silence >= attempt.wait):
-                        if too_long:
-                            yield Trouble("noise", f"The sound has gone on for {LONGEST} seconds.")
-                        if attempt.trouble:
-                            yield attempt.trouble
-                        yield attempt.final
-                        attempt = None
-                    elif attempt.partial:
-                        partial, attempt.partial = attempt.partial, None
-                        yield partial
+                if self._attempt:
+                    for result in await self._results(self._attempt, stalled=not arrival):
+                        yield result
                 if arrival is None:
                     return
         finally:
             reading.cancel()
-            if attempt:
-                attempt.abandon()
+            if self._attempt:
+                self._attempt.abandon()
+
+    async def _next(self, arrivals: asyncio.Queue[_Arrival]) -> _Arrival:
+        await asyncio.sleep(0)  # A backlog mustn't keep the loop to itself.
+        try:
+            async with asyncio.timeout(_STALL + self._short_pause if self._attempt else None):
+                return await arrivals.get()
+        except TimeoutError:
+            return b""
+
+    def _add(self, frame: bytes) -> bool:
+        """Take a frame, and say whether the user starts or goes on with it."""
+        attempt = self._attempt
+        if attempt and not attempt.speech.ended:
+            attempt.speech.add(frame)
+            is_voice = self._detector(frame) > _STAY_IN_SPEECH
+            self._voiced = self._voiced + 1 if is_voice else 0
+            self._silence = 0 if is_voice else self._silence + _FRAME_SECONDS
+            return False
+        self._lead_in.append(frame)
+        self._voiced = self._voiced + 1 if self._detector(frame) > _ENTER_SPEECH else 0
+        self._silence += _FRAME_SECONDS
+        if self._voiced < _ONSET:
+            return False
+        frames = [*(attempt.abandon() if attempt else ()), *self._lead_in]
+        self._attempt, self._silence = _Attempt(self, self.new_speech(frames)), 0
+        self._lead_in.clear()
+        return True
+
+    async def _results(self, attempt: "_Attempt", *, stalled: bool) -> list[Hypothesis | Trouble]:
+        """The final once the turn is over, and until then any new partial."""
+        too_long = (len(attempt.speech.frames) + 1) * _FRAME_SECONDS > LONGEST
+        cut = too_long or stalled
+        if cut or self._silence >= self._short_pause:
+            attempt.speech.end()
+        if cut or self._silence >= (self.pause or _SHORT_PAUSE + LAG):
+            await attempt.task
+        if cut or (not self._voiced and self._silence >= attempt.wait):
+            self._attempt = None
+            troubles = (_TOO_LONG if too_long else None), attempt.trouble
+            return [*filter(None, troubles), attempt.final]
+        partial, attempt.partial = attempt.partial, None
+        return [partial] if partial else []
 
     async def _read(
-        self, source: AsyncIterator[Sound | Hypothesis], put: Callable[[Any], Awaitable[None]]
+        self, source: AsyncIterator[Sound | Hypothesis], put: Callable[[_Arrival], Awaitable[None]]
     ) -> None:
         """Cut sound into frames as it arrives, which is when it may be the bot's own."""
         resampler, data, pace = None, b"", PaceCheck()

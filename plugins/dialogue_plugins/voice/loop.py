@@ -62,7 +62,7 @@ class VoiceLoop:
         # The utterance under way:
         self._id: str | None = None
         self._partial = ""
-        self._is_echo = self._overlaps = False
+        self._ignored = self._overlaps = False
 
     @property
     def reply_lang(self) -> str:
@@ -102,17 +102,16 @@ class VoiceLoop:
         if self._id is None:
             if heard.final and not heard.text:
                 return
-            self._id, self._is_echo, self._overlaps = new_id(), False, False
+            self._id, self._ignored, self._overlaps = new_id(), False, False
         id, text = self._id, heard.text.strip()
-        words = " ".join([text, *(other.text for other in heard.alternatives)]).split()
-        if any("\ufffd" in word or printable(word) != word for word in words):
+        if _is_garbled(heard):
             text = ""
             if heard.final:
                 cause = "Skipped an utterance that is not text. Is the encoding right?"
                 await self._report(Trouble("encoding", cause))
         # The final for the bot's own voice comes after it stops, so the whole utterance goes.
-        self._is_echo |= self._is_deaf() and not self.recogniser
-        if self._is_echo or not await self._takes_turn(heard._replace(text=text)):
+        self._ignored |= self._is_deaf() and not self.recogniser
+        if self._ignored or not await self._takes_turn(heard._replace(text=text)):
             text = ""
         lang = self.only_lang or (heard.lang and heard.lang[:35])
         if heard.final:
@@ -173,9 +172,7 @@ class VoiceLoop:
     async def _answered(self, answer: Reply | Error, spoken: SpokenReply | None = None) -> None:
         if isinstance(answer, Reply):
             self.lang = self.lang if answer.event else answer.lang
-            # The bot leaves its question standing over a timer's reply or the fallback.
-            if answer.expects or not (answer.event or answer.source == "fallback"):
-                self.expects = answer.expects
+            self.expects = answer.expects
             if not spoken:
                 spoken = SpokenReply(self.playback, answer.id, answer.lang)
                 self._latest = self._latest if self._thinking else spoken
@@ -227,3 +224,8 @@ class VoiceLoop:
             push = await self.client.next_push()
             if not isinstance(push, Seen):
                 await self._answered(push)
+
+
+def _is_garbled(heard: Hypothesis) -> bool:
+    words = " ".join([heard.text, *(other.text for other in heard.alternatives)]).split()
+    return any("\ufffd" in word or printable(word) != word for word in words)

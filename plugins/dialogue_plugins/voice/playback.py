@@ -24,7 +24,7 @@ class Passage:
     """With `end`, the part of the reply's text that this stands for."""
     end: int = 0
     essential: bool = False
-    """It tells of something done, so it outlasts an interruption that comes before it."""
+    """The user must hear it, so it outlasts an interruption that comes before it."""
     progress: float = 0
     """How much has been said, from 0 to 1."""
 

@@ -115,12 +115,14 @@ def test_silence_is_met_with_the_question_again_and_then_goodbye(exchange):
     ]
 
 
-def test_endless_talk_is_explained_and_in_the_end_hung_up_on(exchange):
+def test_endless_talk_is_explained_and_hung_up_on_and_its_words_are_no_turn(exchange):
     phone = exchange('phrases.noise.en = "Too noisy."')()
     loud = np.flatnonzero(abs(STORY) > 1000)
+    engines.WORDS.extend(["and now the news for"] * 200)
     phone.play(*[STORY[loud[0] : loud[-1]]] * 110)
     assert phone.ending() == "failed"
-    assert "Too noisy." in engines.SPOKEN
+    assert phone.seconds_heard >= 2 * len("Too noisy.") * engines.SECONDS_A_CHARACTER
+    assert "Too noisy." in engines.SPOKEN and phone.history() == []
 
 
 @pytest.mark.parametrize("error", [EngineError("It is down."), KeyError("a bug")])

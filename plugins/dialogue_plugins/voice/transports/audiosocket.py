@@ -127,8 +127,7 @@ class _Keypad:
 
     def follow(self, reply: Reply) -> None:
         self._lang = reply.lang
-        if reply.expects or not (reply.event or reply.source == "fallback"):
-            self._options = reply.expects.options if reply.expects else []
+        self._options = reply.expects.options if reply.expects else []
 
     def press(self, key: str) -> Hypothesis | None:
         self._pressed_at = time.monotonic()
