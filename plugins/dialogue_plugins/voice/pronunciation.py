@@ -1,9 +1,12 @@
-"""Dates, times, prices and strings of digits, rewritten as they are said."""
+"""Dates, times, prices, strings of digits and web addresses, rewritten as they are said."""
 
 import calendar
 import re
 import unicodedata
 from collections.abc import Callable
+
+LINK = re.compile(r"https?://(?:www\.)?([\w.-]*\w)(?:[\w.~:/?#@!$&*+,;=%-]*[\w/=#])?", re.ASCII)
+"""A web address, of which only the site's name is worth saying."""
 
 _MONTHS = calendar.month_name[1:]
 _MONTH = "|".join([*_MONTHS, *(rf"{month[:3]}\.?" for month in _MONTHS)])
@@ -79,7 +82,7 @@ _RULES: dict[str, _Rules] = {
 
 
 def spoken(text: str, lang: str) -> str:
-    text = unicodedata.normalize("NFKC", text)
+    text = LINK.sub(r"\1", unicodedata.normalize("NFKC", text))
     for pattern, replacement in _RULES.get(lang, ()):
         text = re.sub(pattern, replacement, text)
     return text

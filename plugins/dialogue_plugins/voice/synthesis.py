@@ -7,9 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 import soxr
 
+from dialogue import guess_language
 from dialogue_plugins.voice.interfaces import EngineError, Sound, Speaker, Transport
 from dialogue_plugins.voice.playback import Passage, Playback
-from dialogue_plugins.voice.pronunciation import spoken
+from dialogue_plugins.voice.pronunciation import LINK, spoken
 
 _CHUNK = 0.02
 LEAD = 0.06
@@ -24,6 +25,7 @@ class Voices:
     """Every call's speakers. A bot says much the same to everyone, so recent sound is kept."""
 
     def __init__(self, speakers: Mapping[str, Speaker]) -> None:
+        self.languages = list(speakers)
         self._speakers = speakers
         self._sounds: dict[tuple[str, str], asyncio.Task[Sound | EngineError]] = {}
 
@@ -50,6 +52,9 @@ class Voices:
     async def _synthesise(self, text: str, lang: str) -> Sound | EngineError:
         if lang not in self._speakers:
             return EngineError(f"No voice speaks {lang}. Name one under [plugins.voice.speakers].")
+        # A sheet's answer is said as it is written, whichever language the question was in.
+        likeliest, possible = guess_language(LINK.sub("", text), self.languages, lang)
+        lang = lang if lang in possible else likeliest
         try:
             pcm, rate = await self._speakers[lang](spoken(text, lang), lang)
             samples = np.frombuffer(pcm, "<i2")

@@ -14,7 +14,7 @@ from wyoming.tts import Synthesize
 
 from dialogue import Understanding
 from dialogue.messages import Reply
-from dialogue_plugins.voice import EngineError
+from dialogue_plugins.voice import EngineError, Sound
 from dialogue_plugins.voice.pronunciation import spoken
 from dialogue_plugins.voice.replies import SpokenReply
 from dialogue_plugins.voice.speakers.open_jtalk import OpenJTalk
@@ -37,6 +37,7 @@ from tests.bots import free_port
         ("Your code is 4821.", "Your code is 4 8 2 1."),
         ("$12.50, £1 or $1,200.", "12 dollars 50, 1 pound or 1,200 dollars."),
         ("100-200 of 1,234,567 in 1999, 0.005", "100 to 200 of 1,234,567 in 1999, 0.005"),
+        ("See https://www.example.com/a/10012345.html?b=1.", "See example.com."),
     ],
 )
 def test_english_dates_times_and_digits_are_spelt_as_they_are_said(text, said):
@@ -83,6 +84,28 @@ async def test_the_japanese_voice_starts_at_once_and_is_made_once():
     assert await voices.say("何名様ですか？ ", "ja") is sound
     with pytest.raises(EngineError, match="No voice speaks fr"):
         await voices.say("Bonjour", "fr")
+
+
+@pytest.mark.parametrize(
+    ("text", "reply_lang", "voice"),
+    [
+        ("図書館は8時に開きます。", "en", "ja"),
+        ("The library opens at eight.", "ja", "en"),
+        ("Ask at the 市役所 front desk.", "en", "en"),
+        ("OK!", "ja", "ja"),
+        ("0120-123-456", "ja", "ja"),
+        ("https://example.com/opening-hours", "ja", "ja"),
+    ],
+)
+async def test_a_sentence_goes_to_a_voice_that_can_read_it(text, reply_lang, voice):
+    asked = []
+
+    async def speak(sentence, lang):
+        asked.append(lang)
+        return Sound(b"", 16_000)
+
+    await Voices({"en": speak, "ja": speak}).say(text, reply_lang)
+    assert asked == [voice]
 
 
 async def test_a_wyoming_server_is_a_voice_until_it_stops():
