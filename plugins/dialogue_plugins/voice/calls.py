@@ -1,13 +1,13 @@
 """A bot's loaded engines, and the conversations that share them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 import structlog
 
-from dialogue import Json, UserError
+from dialogue import Json, UserError, in_thread
 from dialogue.bot import Bot
 from dialogue.client import AsyncClient, BotError
 from dialogue_plugins.voice import engines
@@ -21,7 +21,7 @@ from dialogue_plugins.voice.interfaces import (
     Trouble,
 )
 from dialogue_plugins.voice.playback import Passage
-from dialogue_plugins.voice.settings import VoiceSettings
+from dialogue_plugins.voice.settings import Engine, VoiceSettings
 from dialogue_plugins.voice.synthesis import SynthesisedPlayback, Voices
 
 log = structlog.get_logger()
@@ -32,7 +32,6 @@ class Calls:
         self, bot: Bot, settings: VoiceSettings, recogniser: Recogniser, voices: Voices
     ) -> None:
         self.settings = settings
-        self.languages = [settings.lang] if settings.lang else bot.config.languages
         self._bot = bot
         self._recogniser = recogniser
         self._voices = voices
@@ -50,7 +49,7 @@ class Calls:
         metadata: Json | None = None,
     ) -> Ending:
         """Talk until the user goes. `lang` is the language to begin in."""
-        lang = lang if lang in self.languages else self.languages[0]
+        lang = lang if lang in self._voices.languages else self._voices.languages[0]
         playback = SynthesisedPlayback(self._voices, transport)
         if len(self._running) >= self.settings.calls:
             await self._refuse(transport, playback, lang)
@@ -112,14 +111,15 @@ async def open_calls(bot: Bot, settings: VoiceSettings) -> AsyncIterator[Calls]:
             raise UserError(f"No voice speaks {lang}. Name one under [plugins.voice.speakers].")
     async with AsyncExitStack() as stack:
 
-        def kept(engine: Any) -> Any:
+        async def load(build: Callable[..., Any], table: Engine, *more: Any) -> Any:
+            # A download takes minutes, in which the page and Ctrl-C must still work.
+            engine = await in_thread(build, table, bot.config.folder, *more)
             if hasattr(engine, "aclose"):
                 stack.push_async_callback(engine.aclose)
             return engine
 
-        folder = bot.config.folder
-        speakers = {lang: kept(engines.load_speaker(tables[lang], folder)) for lang in languages}
-        recogniser = kept(engines.load_recogniser(settings.recogniser, folder, languages))
+        speakers = {lang: await load(engines.load_speaker, tables[lang]) for lang in languages}
+        recogniser = await load(engines.load_recogniser, settings.recogniser, languages)
         voices = Voices(speakers)
         stack.callback(voices.close)
         for lang in languages:
@@ -127,7 +127,7 @@ async def open_calls(bot: Bot, settings: VoiceSettings) -> AsyncIterator[Calls]:
                 await voices.say(settings.phrase("wait", lang) or "1", lang)
             except EngineError as error:
                 log.warning("voice trouble", cause=str(error))
-        is_backchannel(Hypothesis("yes"))
+        is_backchannel(Hypothesis("yes"))  # This loads the reader.
         calls = Calls(bot, settings, recogniser, voices)
         stack.push_async_callback(calls.hang_up)
         yield calls

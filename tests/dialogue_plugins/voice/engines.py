@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import deque
+from contextlib import closing
+from http.client import HTTPConnection
 
 import numpy as np
 
@@ -26,6 +28,13 @@ class Scripted:
         if isinstance(words, Exception):
             raise words
         yield Hypothesis(words)
+
+
+def once_the_page_answers(languages, port):
+    with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as page:
+        page.request("GET", "/")
+        page.getresponse().read()
+    return Scripted(languages)
 
 
 class Sphinx:

@@ -10,6 +10,7 @@ import soundfile
 import soxr
 from websockets.exceptions import InvalidStatus
 
+from tests.bots import free_port
 from tests.dialogue_plugins.http.conftest import TOKEN, Web
 from tests.dialogue_plugins.voice import engines
 from tests.dialogue_plugins.voice.conftest import (
@@ -60,6 +61,13 @@ def test_a_wrong_rate_a_flood_and_a_caller_too_many_are_each_told_why(start_web)
     assert open_microphone(web).receive() == {"type": "trouble", "kind": "busy"}
     first.connection.send(bytes(1_000_000))
     assert "faster than 8000 Hz" in first.receive()["text"]
+
+
+def test_the_page_is_served_while_an_engine_loads(start_bot):
+    port = free_port()
+    config = voice_config(recogniser=f"engine = '{ENGINES}:once_the_page_answers', port = {port}")
+    page = f"[plugins.http]\naddress = {port}\n"
+    assert start_bot(config.replace("[plugins.voice]", f"{page}[plugins.voice]")).bot.ready
 
 
 @pytest.mark.external
