@@ -48,6 +48,8 @@ async def from_stream(chunks: Chunks, rate: int) -> AsyncIterator[Sound]:
     data = b""
     while len(data) < 4096 and (chunk := await anext(chunks, b"")):
         data += chunk
+    if data.startswith((b"fLaC", b"OggS", b"ID3")):
+        raise UserError("Stdin takes only WAV or raw PCM. Give a compressed file as an argument.")
     width, channels = 2, 1
     if data.startswith(b"RIFF"):
         width, channels, rate, data = _read_header(data)

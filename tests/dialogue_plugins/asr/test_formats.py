@@ -243,6 +243,14 @@ def test_wyoming_chunks_replace_or_append_and_only_the_transcript_is_final(appen
     ]
 
 
+@given(st.text(st.characters(codec="utf-8")), st.data())
+def test_a_wyoming_transcript_is_read_whole_or_not_at_all(text, data):
+    whole = event("transcript", text=text)
+    assert from_wyoming(whole) == [Hypothesis(text)]
+    with pytest.raises(EOFError):
+        from_wyoming(whole[: data.draw(st.integers(0, len(whole) - 1))])
+
+
 @pytest.mark.parametrize(
     "garbage",
     [

@@ -6,13 +6,15 @@ import json
 import shutil
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
+from hypothesis import given
+from hypothesis import strategies as st
 from wyoming.asr import Transcribe, Transcript, TranscriptChunk, TranscriptStart
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.event import async_read_event, async_write_event
@@ -21,7 +23,7 @@ from dialogue import UserError
 from dialogue.client import AsyncClient
 from dialogue.messages import Reply
 from dialogue_plugins.asr import audio
-from dialogue_plugins.voice.interfaces import NOTHING, RATE, EngineError, Hypothesis, Speech
+from dialogue_plugins.voice.interfaces import NOTHING, RATE, RATES, EngineError, Hypothesis, Speech
 from dialogue_plugins.voice.loop import VoiceLoop
 from dialogue_plugins.voice.recognisers.whisper import Whisper, log_mel, sift
 from dialogue_plugins.voice.recognisers.wyoming import WyomingRecogniser
@@ -131,9 +133,23 @@ async def test_endless_talk_is_cut_at_what_whisper_can_take(bot):
     assert len(lengths) == 2 and 29.9 < lengths[0] <= 30
 
 
-async def test_a_wav_stream_that_is_not_pcm_is_refused():
-    with pytest.raises(UserError, match="arecord -f S16_LE"):
-        await collected(audio.from_stream(chunks(encoded(HELLO, RATE, subtype="FLOAT")), RATE))
+@pytest.mark.parametrize(
+    ("format", "subtype", "advice"),
+    [("WAV", "FLOAT", "arecord -f S16_LE"), ("FLAC", None, "argument"), ("OGG", None, "argument")],
+)
+async def test_a_stream_that_is_not_pcm_is_refused(format, subtype, advice):
+    with pytest.raises(UserError, match=advice):
+        await collected(audio.from_stream(chunks(encoded(HELLO, RATE, 1, format, subtype)), RATE))
+
+
+@given(st.dictionaries(st.integers(4, 43), st.integers(0, 255), max_size=4), st.integers(0, 400))
+def test_a_damaged_wav_header_is_read_or_refused(damage, length):
+    data = bytearray(encoded(HELLO[:200], RATE))
+    for place, value in damage.items():
+        data[place] = value
+    with suppress(UserError):
+        sounds = asyncio.run(collected(audio.from_stream(chunks(bytes(data[:length])), RATE)))
+        assert all(sound.rate in RATES and len(sound.pcm) % 2 == 0 for sound in sounds)
 
 
 @asynccontextmanager

@@ -1,10 +1,15 @@
 """Calls from a stand-in for Asterisk, which follows res_audiosocket.c."""
 
+import asyncio
 import socket
+import struct
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dialogue import UserError
+from dialogue_plugins.voice.transports.audiosocket import TelephoneLine
 from tests.bots import PATIENCE, eventually
 from tests.dialogue_plugins.voice import engines
 from tests.dialogue_plugins.voice.conftest import (
@@ -88,6 +93,21 @@ def test_what_is_not_audiosocket_is_dropped_and_other_calls_go_on(exchange, data
         assert b"".join(iter(lambda: other.recv(1000), b"")) in (b"", b"\0\0\0")
     phone.say("still here")
     wait_until_spoken("still here")
+
+
+@given(st.lists(st.tuples(st.sampled_from([0x02, 0x10, 0x42]), st.binary(max_size=9))), st.data())
+def test_a_line_cut_anywhere_gives_its_whole_sounds_and_skips_unknown_messages(messages, data):
+    async def received(stream):
+        reader = asyncio.StreamReader()
+        reader.feed_data(stream)
+        reader.feed_eof()
+        return [sound.pcm async for sound in TelephoneLine(reader, None).receive()]
+
+    stream = b"".join(struct.pack(">BH", kind, 2 * len(half)) + 2 * half for kind, half in messages)
+    sounds = [2 * half for kind, half in messages if kind == 0x10]
+    assert asyncio.run(received(stream)) == sounds
+    before_the_cut = asyncio.run(received(stream[: data.draw(st.integers(0, len(stream)))]))
+    assert before_the_cut == sounds[: len(before_the_cut)]
 
 
 @pytest.mark.parametrize(
