@@ -3,7 +3,6 @@
 from dialogue.api.values import Exchange, Response, Slot, Turn
 from dialogue.text import join_sentences
 from dialogue.turn.analysis import Query
-from dialogue.turn.fallback import fallback
 from dialogue.turn.job import BargeIn
 from dialogue.turn.stages import Stages, apply_response
 
@@ -35,10 +34,7 @@ async def respond_to_each(
         stages.streamed = ""
         if not answered and barge_in.happened:
             break
-        source, response = answered or (
-            "fallback",
-            await stages.revise(part, fallback(stages.config, part, False, bool(stages.errors))),
-        )
+        source, response = answered or await stages.fall_back(part)
         sources.append(source)
         responses.append(response)
         slots += [

@@ -22,7 +22,6 @@ from dialogue.messages import (
 )
 from dialogue.turn import nbest
 from dialogue.turn.analysis import Analysis, Query, stated_language
-from dialogue.turn.fallback import fallback
 from dialogue.turn.job import Job, cancelled, stored_answer
 from dialogue.turn.partials import PartialCache
 from dialogue.turn.requests import respond_to_each
@@ -113,8 +112,7 @@ class TurnRunner:
         elif barge_in.happened:
             source, response = None, Response(text=stages.streamed if job.streams else "")
         else:
-            response = fallback(config, turn, unclear, bool(stages.errors))
-            source, response = "fallback", await stages.revise(turn, response)
+            source, response = await stages.fall_back(turn, unclear=unclear)
 
         # A timer, or "say that again", leaves the bot's question standing.
         if response.expects or (source not in (None, "fallback") and not turn.event):

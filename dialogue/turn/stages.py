@@ -14,7 +14,7 @@ from dialogue.api.values import Json, Response, Timer, Turn, Understanding
 from dialogue.hosting.dispatcher import HostPool, NoHost, OnDelta, PluginFailure
 from dialogue.hosting.plugin_set import PluginSet
 from dialogue.turn.analysis import Analysis, Query, analyse
-from dialogue.turn.fallback import apology
+from dialogue.turn.fallback import apology, fallback
 from dialogue.turn.job import BargeIn
 from dialogue.turn.streaming import SentenceStream
 from dialogue.wire.codec import pack, too_deep
@@ -80,6 +80,11 @@ class Stages:
             if self._over_limit:
                 return "fallback", await self.revise(turn, apology(self.config, turn, "unsaved"))
         return None
+
+    async def fall_back(self, turn: Turn, *, unclear: bool = False) -> tuple[str, Response]:
+        """The revised last resort, for a turn that no responder has answered."""
+        response = fallback(self.config, turn, unclear, bool(self.errors))
+        return "fallback", await self.revise(turn, response)
 
     async def revise(self, turn: Turn, response: Response) -> Response:
         """If a reviser fails, what the response did stands, and an apology is said in its place."""

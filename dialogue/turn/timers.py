@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from dialogue.api.store import HeldSession, Mail, Session, split_key
+from dialogue.api.store import HeldSession, Mail, Session, TurnRecord, split_key
 from dialogue.api.values import Timer
 from dialogue.messages import EventRequest, Refusal, to_wire
 from dialogue.text import join_sentences
@@ -50,38 +50,51 @@ class Timers:
             return
         self._postponed.pop((job.key, id), None)
         request = EventRequest.model_construct(session=name, id=id, **dict(timer.event))
-        record, before = runner.record(request), dict(session)
+        record, before, waiting = runner.record(request), dict(session), _NO_HOST.answer(name, id)
         session.timers = list(session.timers)
         session.timers.remove(timer)
 
         stored = await held.find(id)
+        if stored and stored.answer not in (None, waiting):  # It has been fired before.
+            return await held.commit(session, record.at)
         if stored and not stored.answer:
             answer = interrupted().answer(name, id)
-        elif stored and stored.answer != _NO_HOST.answer(name, id):
-            return await held.commit(session, record.at)
         else:
-            with runner.plugins.in_use() as plugins:
-                stages = Stages(plugins, session=name, turn=id)
-                reply = await runner.turn(stages, job, request, record, held, session)
-            assert reply  # Nothing barges in on a timer.
-            if reply.source == "fallback" and stages.lacked_host:
-                vars(session).update(before)
-                self._postponed[job.key, id] = plugins.unhosted
-                return await held.commit(
-                    session, record.at, record._replace(answer=_NO_HOST.answer(name, id))
-                )
-            if reply.errors and not reply.text:
-                reply.text = phrase(plugins.config, "failed", reply.lang)
-            answer = to_wire(reply)
+            answer = await self._run_turn(job, request, record, held, session) or waiting
+        if answer is waiting:
+            vars(session).update(before)
+        elif any(answer.get(key) for key in ("text", "data", "code")):
+            self._post(job.key, session, Mail(id=id, due=timer.due))
+        await held.commit(session, record.at, record._replace(answer=answer))
 
-        if any(answer.get(key) for key in ("text", "data", "code")):
-            session.outbox.append(Mail(id=id, due=timer.due))
+    async def _run_turn(
+        self,
+        job: Job,
+        request: EventRequest,
+        record: TurnRecord,
+        held: HeldSession,
+        session: Session,
+    ) -> dict[str, Any] | None:
+        """The answer, or None if the timer must wait for a plugin's host."""
+        with self._runner.plugins.in_use() as plugins:
+            stages = Stages(plugins, session=request.session, turn=record.id)
+            reply = await self._runner.turn(stages, job, request, record, held, session)
+        assert reply  # Nothing barges in on a timer.
+        if reply.source == "fallback" and stages.lacked_host:
+            self._postponed[job.key, record.id] = plugins.unhosted
+            return None
+        if reply.errors and not reply.text:
+            reply.text = phrase(plugins.config, "failed", reply.lang)
+        return to_wire(reply)
+
+    def _post(self, key: str, session: Session, mail: Mail) -> None:
+        session.outbox.append(mail)
         if len(session.outbox) > _MOST_WAITING:
             dropped = session.outbox.pop(0)
-            self.subscribers.forget(job.key, dropped.id)
+            self.subscribers.forget(key, dropped.id)
             if dropped.delivered is None:
+                name = split_key(key)[1]
                 log.warning("too many timers' replies are waiting; dropped one", session=name)
-        await held.commit(session, record.at, record._replace(answer=answer))
 
     async def _deliver(self, key: str, held: HeldSession, session: Session) -> bool:
         """Send what subscribers lack, and note what they have. True if that is worth saving."""
