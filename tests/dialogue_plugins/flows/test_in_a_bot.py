@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from dialogue.bot import Bot
 from dialogue.client import AsyncClient
 from dialogue.config import load_config
@@ -61,5 +63,6 @@ async def test_an_action_whose_host_died_is_not_run_again(tmp_path):
     assert len((tmp_path / "orders").read_text().splitlines()) == 1
 
 
-def test_the_japanese_page_works_as_written(tmp_path):
-    assert play((DOCS / "ja" / "flows.md").read_text("utf-8"), tmp_path) == 3
+@pytest.mark.parametrize(("page", "commands"), [("flows.md", 1), ("ja/flows.md", 3)])
+def test_a_page_works_as_written(tmp_path, page, commands):
+    assert play((DOCS / page).read_text("utf-8"), tmp_path) == commands
