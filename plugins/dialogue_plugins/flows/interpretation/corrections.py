@@ -1,13 +1,13 @@
 """Correcting the request that has just been answered: "no, I meant 10 minutes"."""
 
-from dialogue import fold
 from dialogue_plugins.flows.context import TurnContext
 from dialogue_plugins.flows.definition.schema import Effects, Rule
 from dialogue_plugins.flows.interpretation.form_answer import Answer, FormAnswer
 from dialogue_plugins.flows.interpretation.meaning import Meaning
+from dialogue_plugins.flows.interpretation.picks import title_words
 from dialogue_plugins.flows.interpretation.references import moment_of
 from dialogue_plugins.flows.interpretation.slot_values import SlotValues, slot_values
-from dialogue_plugins.flows.interpretation.utterance import Utterance, content_words
+from dialogue_plugins.flows.interpretation.utterance import Utterance
 from dialogue_plugins.flows.state import OpenForm
 
 
@@ -50,6 +50,5 @@ def _says_more(utterance: Utterance, values: SlotValues, name: str, rules: list[
     context = utterance.context
     rest = utterance.content_beside(values)
     if context.corrects(context.flows.words["apology"].sub("", context.words)):
-        titles = [variants[0] for rule in rules for variants in (rule.title or {}).values()]
-        rest -= content_words(fold(" ".join([name, *titles])).text)
+        rest -= title_words(name, rules)
     return bool(rest)

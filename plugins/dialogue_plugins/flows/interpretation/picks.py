@@ -1,17 +1,15 @@
 """Which of a few options the user means: by its place, its number or its title."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from dialogue import fold
-from dialogue.text import KANJI
 from dialogue_plugins.flows.context import TurnContext
+from dialogue_plugins.flows.definition.schema import Rule
 from dialogue_plugins.flows.interpretation.meaning import Meaning
-from dialogue_plugins.flows.interpretation.utterance import Utterance
+from dialogue_plugins.flows.interpretation.utterance import Utterance, content_words
 from dialogue_plugins.flows.state import Offer
 
-_CONTENT = re.compile(f"[a-z]{{3,}}|[ァ-ヺー]{{2,}}|[{KANJI}]{{2}}")
 _PLACES = {"first": 0, "second": 1, "third": 2, "last": -1}
 
 
@@ -48,13 +46,18 @@ def by_title(utterance: Utterance, titles: Sequence[Sequence[str]], *, exact: bo
 
 def names_another_form(context: TurnContext, name: str) -> bool:
     """Whether the utterance is more like another form's name and titles than this one's."""
-    said, shared = set(_CONTENT.findall(context.words)), dict.fromkeys(context.flows.forms, 0)
-    for rule in context.flows.rules:
-        if rule.form:
-            titles = [rule.form, *(variants[0] for variants in (rule.title or {}).values())]
-            counts = (len(said & {*_CONTENT.findall(fold(title).text)}) for title in titles)
-            shared[rule.form] = max(shared[rule.form], *counts)
+    said, flows = content_words(context.words), context.flows
+    shared = {
+        form: len(said & title_words(form, [rule for rule in flows.rules if rule.form == form]))
+        for form in flows.forms
+    }
     return max(shared.values()) > shared[name]
+
+
+def title_words(name: str, rules: list[Rule]) -> set[str]:
+    """What a user may call a form or a rule: its name, and its rules' titles."""
+    titles = [variants[0] for rule in rules for variants in (rule.title or {}).values()]
+    return content_words(fold(" ".join([name, *titles])).text)
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:
