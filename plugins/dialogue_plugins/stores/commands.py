@@ -14,7 +14,7 @@ from dialogue.config import load_config
 from dialogue.store import Store, TurnRecord, split_key
 from dialogue.text import json_line
 from dialogue_plugins.commands.options import ConfigFile, State, command_group
-from dialogue_plugins.stores.reading import csv_cell, with_store
+from dialogue_plugins.stores.reading import csv_cell, sessions_with_turns, with_store
 
 app = command_group("List, export and delete stored conversations.")
 Names = Annotated[list[str] | None, typer.Argument(help="Sessions, as `list` names them.")]
@@ -54,8 +54,8 @@ def export(
         if format == Format.csv:
             sys.stdout.write("\ufeff")  # Without it Excel garbles Japanese.
             table.writerow(_COLUMNS)
-        for key in keys:
-            async for turn in store.turns(key):
+        async for key, turns in sessions_with_turns(store, keys):
+            for turn in turns:
                 row = _row(key, turn)
                 if format == Format.csv:
                     table.writerow(_cell(row[column]) for column in _COLUMNS)

@@ -95,7 +95,7 @@ class Postgres:
         return PostgresConnection(self._settings.url, self._settings.query_timeout, self._prefix)
 
     async def _lock(self, number: int) -> PostgresConnection:
-        deadconnection = time.monotonic() + self._settings.wait
+        deadline = time.monotonic() + self._settings.wait
         for attempt in itertools.count(1):
             # A connection may take a lock that it holds, so this bot's own holders are noted.
             if number not in self._held:
@@ -110,7 +110,7 @@ class Postgres:
                         self._held.remove(number)
                 if locked:
                     return connection
-            if time.monotonic() > deadconnection:
+            if time.monotonic() > deadline:
                 break
             await asyncio.sleep(random.uniform(0, min(0.002 * attempt, 0.05)))
         raise StoreError(f"another bot has held this session for {self._settings.wait:g} s")

@@ -18,8 +18,6 @@ from dialogue_plugins.stores.sql import Statement
 _KEEPALIVES = (
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3"
 )
-
-
 _ESCAPE = "\x1e"
 """Stands before the code of a character that the database's encoding lacks. No value holds it."""
 
@@ -49,9 +47,8 @@ class PostgresConnection:
     async def write(self, *statements: Statement) -> int:
         # Statements sent in one pipeline take one round trip and form one transaction.
         async with self._use() as connection, connection.pipeline():
-            for statement in statements:
-                cursor = await connection.execute(*self._adapted(*statement))
-        return cursor.rowcount
+            cursors = [await connection.execute(*self._adapted(*one)) for one in statements]
+        return sum(cursor.rowcount for cursor in cursors)
 
     async def close(self) -> None:
         if self._connection:

@@ -1,12 +1,15 @@
 """What the commands that read stored conversations share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 
 from dialogue import UserError, local_plugins, printable
 from dialogue.config import Config
-from dialogue.store import Store, StoreError, open_store
+from dialogue.store import Store, StoreError, TurnRecord, open_store
+from dialogue_plugins.stores.sql import SqlStore
+
+_SESSIONS_A_QUERY = 100
 
 
 def with_store(
@@ -31,6 +34,19 @@ def with_store(
         asyncio.run(main())
     except StoreError as error:
         raise UserError(f"The session store failed: {error}") from None
+
+
+async def sessions_with_turns(
+    store: Store, keys: Sequence[str]
+) -> AsyncIterator[tuple[str, list[TurnRecord]]]:
+    """The built-in stores are read many sessions at a time, since a database may be far away."""
+    if not isinstance(store, SqlStore):
+        for key in keys:
+            yield key, [record async for record in store.turns(key)]
+        return
+    for start in range(0, len(keys), _SESSIONS_A_QUERY):
+        for session in (await store.turns_of(keys[start : start + _SESSIONS_A_QUERY])).items():
+            yield session
 
 
 def csv_cell(text: str) -> str:

@@ -21,7 +21,7 @@ class Connection(Protocol):
     async def read(self, sql: str, *values: Any) -> list[tuple[Any, ...]]: ...
 
     async def write(self, *statements: Statement) -> int:
-        """Run the statements as one transaction, and return how many rows the last changed."""
+        """Run the statements as one transaction, and return how many rows they changed."""
 
 
 class Database(Protocol):
@@ -64,7 +64,18 @@ _SAVE_TURN = """
 INSERT INTO dialogue_turns (session, id, at, request, answer) VALUES (?, ?, ?, ?, ?)
 ON CONFLICT (session, id) DO UPDATE SET answer = excluded.answer
 """
-_TURNS = "SELECT id, at, request, answer, delivered FROM dialogue_turns WHERE session = ?"
+# A session whose first turn was cut off by a crash has only that turn, but must be deletable.
+_SESSIONS = """
+SELECT key, updated, (SELECT count(answer) FROM dialogue_turns WHERE session = key)
+FROM dialogue_sessions
+UNION ALL
+SELECT session, max(at), 0 FROM dialogue_turns
+WHERE answer IS NULL AND NOT EXISTS (SELECT 1 FROM dialogue_sessions WHERE key = session)
+GROUP BY session
+ORDER BY 2 DESC
+"""
+_TURN = "id, at, request, answer, delivered"
+_FIND_TURN = f"SELECT {_TURN} FROM dialogue_turns WHERE session = ? AND id = ?"
 
 
 class SqlStore:
@@ -110,14 +121,22 @@ class SqlStore:
         return [key for (key,) in await self._read(sql, since)]
 
     async def sessions(self) -> list[tuple[str, float, int]]:
-        return await self._read(
-            "SELECT key, updated, (SELECT count(answer) FROM dialogue_turns WHERE session = key) "
-            "FROM dialogue_sessions ORDER BY updated DESC"
-        )
+        return await self._read(_SESSIONS)
 
     async def turns(self, key: str) -> AsyncIterator[TurnRecord]:
-        for row in await self._read(_TURNS + " AND answer IS NOT NULL ORDER BY number", key):
-            yield _record(*row)
+        for record in (await self.turns_of([key]))[key]:
+            yield record
+
+    async def turns_of(self, keys: Sequence[str]) -> dict[str, list[TurnRecord]]:
+        """The finished turns of several sessions, in one query."""
+        sql = (
+            f"SELECT session, {_TURN} FROM dialogue_turns "
+            f"WHERE session IN ({', '.join('?' * len(keys))}) AND answer IS NOT NULL"
+        )
+        found: dict[str, list[TurnRecord]] = {key: [] for key in keys}
+        for key, *row in await self._read(f"{sql} ORDER BY number", *keys):
+            found[key].append(_record(*row))
+        return found
 
     async def delete(self, key: str) -> bool:
         async with self._database.connect(key) as db:
@@ -164,7 +183,7 @@ class _HeldSession:
             raise StoreError("this session's stored data is damaged. A reset clears it.") from None
 
     async def find(self, id: str) -> TurnRecord | None:
-        rows = await self._db.read(_TURNS + " AND id = ?", self._key, id)
+        rows = await self._db.read(_FIND_TURN, self._key, id)
         return _record(*rows[0]) if rows else None
 
     async def begin(self, turn: TurnRecord) -> None:

@@ -82,7 +82,7 @@ class Sqlite:
         def transaction() -> int:
             self._db.execute("BEGIN IMMEDIATE")
             with self._db:
-                return [self._db.execute(*statement).rowcount for statement in statements][-1]
+                return sum([self._db.execute(*statement).rowcount for statement in statements])
 
         changed = await self._patiently(lambda: self._as_only_writer(transaction))
         self._has_deleted |= changed > 0 and statements[-1][0].startswith("DELETE")

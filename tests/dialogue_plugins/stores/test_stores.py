@@ -4,6 +4,7 @@ import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -14,7 +15,7 @@ from dialogue.client import BotError
 from dialogue.config import load_config
 from dialogue.hosting.loader import local_plugins
 from dialogue.store import Session, StoreError, TurnRecord
-from dialogue_plugins.stores import sql
+from dialogue_plugins.stores import reading, sql
 from tests.bots import eventually, puppet_config
 
 ODD = "'; DROP TABLE dialogue_turns; -- ? %s 𠮷"
@@ -57,6 +58,24 @@ async def test_a_begun_turn_is_found_but_not_exported(store):
         await held.begin(TurnRecord("1", 0, "hi"))
         assert (await held.find("1")).answer is None
     assert [turn async for turn in store.turns("a")] == []
+
+
+async def test_a_session_whose_first_turn_never_finished_can_be_deleted(store):
+    async with store.hold("a") as held:
+        await held.begin(TurnRecord("1", 5, "hi"))
+    assert await store.sessions() == [("a", 5, 0)]
+    assert await store.delete("a")
+    assert await store.sessions() == []
+
+
+async def test_many_sessions_are_read_in_the_order_asked_for(store, monkeypatch):
+    monkeypatch.setattr(reading, "_SESSIONS_A_QUERY", 2)
+    for key, id in "a2", "b3", "a1", "c4":
+        await save(store, key, Session(), 0, id)
+    for each in store, SimpleNamespace(turns=store.turns):  # A plugin's store has only this.
+        found = reading.sessions_with_turns(each, "badc")
+        ids = [key + "".join(turn.id for turn in turns) async for key, turns in found]
+        assert ids == ["b3", "a21", "d", "c4"]
 
 
 async def test_a_commit_that_fails_saves_nothing(store):
