@@ -10,19 +10,19 @@ from typing import Annotated, Any
 import typer
 
 from dialogue import Table, UserError, printable
-from dialogue.config import Config, load_config
+from dialogue.config import Config, load_config, validated
 from dialogue.service import configure_logs
 from dialogue.store import Store
 from dialogue.text import json_line
 from dialogue_plugins.commands.options import AsJson, ConfigFile, State
+from dialogue_plugins.flows.settings import FlowsSettings
 from dialogue_plugins.review.groups import Group, Items, group_items, item_id
-from dialogue_plugins.review.old_turns import Wordings
 from dialogue_plugins.review.spreadsheet import read_decisions, write_sheet
 from dialogue_plugins.review.summary import Summary, tables
 from dialogue_plugins.review.teacher import Decision, Teacher
 from dialogue_plugins.review.trouble import find_trouble
 from dialogue_plugins.review.turns import read_turns
-from dialogue_plugins.stores.reading import with_store
+from dialogue_plugins.stores.reading import sessions_with_turns, with_store
 from dialogue_plugins.trainer.display import print_table
 
 _GROUPS_PRINTED = 20
@@ -80,17 +80,19 @@ def review(
 def _read_store(
     config: Config, state: Path | None, task: str, days: float | None
 ) -> tuple[Summary, Items]:
-    wordings = Wordings(config)
-    summary, items = Summary(), Items(wordings.field_types)
+    table = config.plugins.get("flows")
+    written = table.model_extra if table else {"files": []}
+    flows = validated(FlowsSettings, written, config.path, "plugins.flows")
+    summary, items = Summary(), Items(path for path in flows.files if path.is_file())
     since = 0 if days is None else time.time() - days * 86400
 
     async def read(store: Store) -> None:
-        for key, updated, _ in await store.sessions():
-            if updated >= since:
-                session = read_turns([record async for record in store.turns(key)], wordings)
-                turns = [turn for turn in session if turn.at >= since]
-                items.add(find_trouble(turns, task), session)
-                summary.add(turns)
+        keys = [key for key, updated, _ in await store.sessions() if updated >= since]
+        async for _, records in sessions_with_turns(store, keys):
+            session = read_turns(records, flows.idle_timeout)
+            turns = [turn for turn in session if turn.at >= since]
+            items.add(find_trouble(turns, task), session)
+            summary.add(turns)
 
     with_store(config, state, read)
     return summary, items

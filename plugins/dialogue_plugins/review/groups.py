@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from dialogue import fold, printable
-from dialogue_plugins.review.turns import StoredTurn
+from dialogue.config import read_toml
+from dialogue_plugins.review.turns import UNKNOWN, StoredTurn
 
 _PERSONAL_TYPES = ("text", "phone", "email", "code", "confirmation")
 _PHONE = re.compile(r"(?<!\d)(?!\d{4}-\d\d-\d\d(?!\d))\d(?:[-‐−－ー ()（）]{0,2}\d){7,}")
@@ -55,8 +57,16 @@ class Group:
 class Items:
     """Collects the trouble a session at a time, so that the turns needn't be kept."""
 
-    def __init__(self, field_types: Mapping[str, str]) -> None:
-        self._personal = {name for name, kind in field_types.items() if kind in _PERSONAL_TYPES}
+    def __init__(self, flow_files: Iterable[Path]) -> None:
+        flows = [read_toml(path) for path in flow_files]
+        slots = {name: slot for one in flows for name, slot in one.get("slots", {}).items()}
+        self._personal = {
+            name
+            for one in flows
+            for form in one.get("forms", {}).values()
+            for name in form.get("fields", ())
+            if slots.get(name, {}).get("type", "text") in _PERSONAL_TYPES
+        }
         self._by_id: dict[str, Item] = {}
         self._by_text: dict[tuple[str, str, str], Item] = {}
 
@@ -130,7 +140,7 @@ def _item(turn: StoredTurn, question: str, details: Collection[str]) -> Item:
         (_masked(one.text), reply(one))
         for one in (turn.previous, turn)
         if one and not (one.asked.get("form") or one.expects.get("form"))
-        if one.outcome not in ("completed", "abandoned")
+        if one.outcome not in ("completed", "abandoned", UNKNOWN)
     ]
     if not context or context[-1][0] != text:
         context.append((text, ""))

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from dialogue import UserError, printable
 from dialogue.text import normal
+from dialogue_models.data.records import MAX_TEXT
 from dialogue_plugins.review.groups import Group
 from dialogue_plugins.review.teacher import Decision, Suggestion, Teacher, decide
 
@@ -75,7 +76,7 @@ class Reviewer:
             return False
         elif key == "x" or (key == "e" and len(items) > 1):
             self._advance([], instead=[Group([item]) for item in items])
-        elif key == "e" and (text := _read_line("Text: ", default=items[0].text)[:1000]):
+        elif key == "e" and (text := _read_line("Text: ", default=items[0].text)[:MAX_TEXT]):
             self._advance([], instead=[Group([replace(items[0], text=text)])])
         elif key == "o":
             self._advance(decide(items, teacher.outside), "Out of scope.")

@@ -9,6 +9,7 @@ from typing import Any
 
 from dialogue import UserError, printable
 from dialogue.text import normal
+from dialogue_models.data.records import MAX_TEXT
 from dialogue_models.data.tables import read_sheets
 from dialogue_plugins.model_errors import as_user_errors
 from dialogue_plugins.review.groups import Group, item_id
@@ -154,9 +155,10 @@ def _rows(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
 
 def _decision(cells: dict[str, str], teacher: Teacher) -> Decision:
     typed, text, lang = cells["decision"], cells.get("text", ""), normal(cells.get("lang", ""))
-    if not 0 < len(text) <= 1000 or lang not in teacher.languages:
-        languages = " or ".join(teacher.languages)
-        raise UserError(f"It needs a text of 1 to 1,000 characters, and the language {languages}.")
+    if not 0 < len(text) <= MAX_TEXT:
+        raise UserError(f"Its text must have 1 to {MAX_TEXT:,} characters.")
+    if lang not in teacher.languages:
+        raise UserError(f"Its language must be {' or '.join(teacher.languages)}, not “{lang}”.")
     word = normal(typed).removesuffix(".0")
     label: str | None
     if word in _DISMISS:

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from dialogue.text import normal
-from dialogue_plugins.review.turns import StoredTurn
+from dialogue_plugins.review.turns import UNKNOWN, StoredTurn
 
 _UNSURE = 0.5
 _REPHRASED_WITHIN = 90
@@ -17,7 +17,8 @@ def find_trouble(turns: list[StoredTurn], task: str) -> list[StoredTurn]:
         if turn.text:
             _judge(turn, task)
     # A button's payload has nothing to teach.
-    return [turn for turn in turns if turn.reasons and not turn.text.startswith("/")]
+    found = (turn for turn in turns if turn.reasons and not turn.text.startswith("/"))
+    return [turn for turn in found if turn.outcome != UNKNOWN]
 
 
 def _judge(turn: StoredTurn, task: str) -> None:

@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dialogue.store import TurnRecord
-from dialogue_plugins.review.old_turns import Wordings
+
+UNKNOWN = "unknown"
+"""The outcome of a turn that flows answered in a store of format 1, which recorded none.
+
+Nothing says whether it gave a form someone's name, so its text is never shown.
+"""
+_OUTCOMES_BY_SOURCE = {"fallback": "declined", "flows": UNKNOWN}
 
 
 @dataclass(slots=True)
@@ -44,7 +50,7 @@ class StoredTurn:
         return best["name"] if best else None
 
 
-def read_turns(records: Iterable[TurnRecord], wordings: Wordings) -> list[StoredTurn]:
+def read_turns(records: Iterable[TurnRecord], idle_timeout: float) -> list[StoredTurn]:
     """One session's turns, but for what the user said to a person after a hand-over."""
     turns: dict[str, StoredTurn] = {}
     last = previous = None
@@ -60,11 +66,10 @@ def read_turns(records: Iterable[TurnRecord], wordings: Wordings) -> list[Stored
             if rated := turns.get(str(data.get("turn"))):
                 rated.rating = str(data.get("rating"))
             continue
-        if "outcome" not in answer:
-            answer |= wordings.infer(answer, last.expects if last else {})
+        answer.setdefault("outcome", _OUTCOMES_BY_SOURCE.get(answer["source"], "answered"))
         if last and last.outcome == answer["outcome"] == "handed_over":
             continue
-        if previous and at - previous.at > wordings.idle_timeout:
+        if previous and at - previous.at > idle_timeout:
             previous = None
         # A late answer to a form's question may still be someone's name.
         stands = previous is not None or not answer["understanding"]["in_scope"]

@@ -1,8 +1,6 @@
 import sqlite3
 from contextlib import closing
 
-import pytest
-
 PARKING = "where can I leave my car"
 
 
@@ -43,16 +41,10 @@ def test_what_the_user_does_next_points_back_at_the_turn_that_went_wrong(desk):
     }
 
 
-@pytest.mark.parametrize("has_outcomes", [True, False])
-def test_the_summary_says_where_a_form_loses_people(desk, has_outcomes):
+def test_the_summary_says_where_a_form_loses_people(desk):
     desk.visit("book", "40", "4", "090-1234-5678", "yes")
     desk.visit("book", "2", "ask Vivian Smith")
     desk.visit("book", "cancel", "tell me about quasars")
-    if not has_outcomes:
-        with closing(sqlite3.connect(desk.config.state / "sessions.db")) as db, db:
-            db.execute(
-                "UPDATE dialogue_turns SET answer = json_remove(answer, '$.outcome', '$.expects')"
-            )
     found = desk.json("review")
     assert found["forms"]["booking"] == {
         "started": 3,
@@ -64,6 +56,18 @@ def test_the_summary_says_where_a_form_loses_people(desk, has_outcomes):
         },
     }
     assert found["unanswered"] == [{"text": "tell me about quasars", "turns": 1}]
+
+
+def test_a_store_of_format_1_gives_its_declined_turns_and_no_answer_to_a_form(desk):
+    desk.visit("sign", "Vivian", "tell me about quasars", "who am I", "who am I")
+    with closing(sqlite3.connect(desk.config.state / "sessions.db")) as db, db:
+        db.execute(
+            "UPDATE dialogue_turns SET answer = json_remove(answer, '$.outcome', '$.expects')"
+        )
+    found = desk.json("review")
+    assert (found["turns"], found["outcomes"]["answered"]) == (5, 4)
+    assert found["unanswered"] == [{"text": "tell me about quasars", "turns": 1}]
+    assert "Vivian" not in str(found)
 
 
 def test_personal_details_reach_neither_the_list_nor_the_export(desk):
