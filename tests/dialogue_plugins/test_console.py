@@ -8,6 +8,7 @@ import pytest
 
 from dialogue.client import Client
 from dialogue.wire.endpoints import local_endpoint
+from dialogue_plugins.starter.command import init
 from tests.bots import PATIENCE, dialogue, puppet_config
 
 UP, LEFT, BACKSPACE = "\x1b[A", "\x1b[D", "\x7f"
@@ -92,6 +93,17 @@ def test_choices_are_numbered_and_a_hand_over_is_noted(tmp_path):
     terminal.enter("２", "個室ですね")
     terminal.enter("もしもし", "A person has this conversation")
     assert terminal.leaves_cleanly("\x04")
+
+
+def test_a_sheets_label_is_completed_and_taken_whole(tmp_path):
+    (sheet := tmp_path / "a.csv").write_text("Q,A\nWhen?,We're open = 9 to 6.\nDogs?,Yes\n")
+    init(tmp_path, [sheet])
+    terminal = Terminal(tmp_path / "chat.toml")
+    terminal.enter("/Yes", "Yes\r")
+    terminal.enter("zxcv", "bot ›")
+    terminal.enter("/correct open\t", "Added to")
+    assert terminal.leaves_cleanly("\x04")
+    assert "We're open = 9 to 6." in (tmp_path / "corrections.jsonl").read_text()
 
 
 def test_a_correction_is_learnt_and_the_conversation_saved_as_a_test(tmp_path):

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import NestedCompleter
+from prompt_toolkit.completion import NestedCompleter, WordCompleter
 from prompt_toolkit.formatted_text import FormattedText
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.patch_stdout import patch_stdout
@@ -62,9 +62,9 @@ class Console:
                     await self._client.cancel()
 
     async def _read(self) -> str:
-        labels = self._bot.catalog.labels
-        choices = {*labels.get("intent", ()), *(f"{t}={n}" for t in labels for n in labels[t])}
-        completer = NestedCompleter.from_nested_dict(dict.fromkeys(_NAMES) | {"/correct": choices})
+        choices = list(teach.label_choices(self._bot.catalog.labels))
+        labels = WordCompleter(choices, ignore_case=True, match_middle=True, sentence=True)
+        completer = NestedCompleter(dict.fromkeys(_NAMES) | {"/correct": labels})
         try:
             with patch_stdout(raw=True):  # Timers and logs print above the line being typed.
                 return await self._prompt.prompt_async(
@@ -84,7 +84,7 @@ class Console:
     async def _handle(self, line: str) -> None:
         name, _, rest = line.strip().replace("\u3000", " ").partition(" ")
         try:
-            if name.startswith(("/", "／")):
+            if name.startswith(("/", "／")) and not self._is_payload(name):
                 await self._command("/" + name[1:].lower(), rest.strip())
             elif name:
                 await self._say(self._view.chosen(line))
@@ -94,6 +94,11 @@ class Console:
             self._view.problem("That line isn't valid text. Check the terminal's encoding.")
         except (UserError, OSError) as error:
             self._view.problem(str(error))
+
+    def _is_payload(self, word: str) -> bool:
+        """Whether it is what a button would send, such as /inform{"size": "L"}."""
+        label = word[1:].partition("{")[0]
+        return word not in _NAMES and any(label in one for one in self._bot.catalog.labels.values())
 
     async def _say(self, text: str) -> None:
         async for answer in self._client.stream(text):

@@ -5,6 +5,7 @@ import json
 import shlex
 import sys
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dialogue import UserError, load_plugin, suggestion
@@ -25,6 +26,18 @@ def correct(bot: Bot, text: str, reply: Reply, typed: str) -> tuple[Path, dict[s
     if understander is None or not (tasks := bot.catalog.labels):
         raise UserError("This bot has no understander to teach.")
     path, outside = understander.settings.corrections, understander.settings.out_of_scope
+    labels = _typed_labels(typed, tasks, outside)
+    History(understander).keep_index()
+    append_lines(path, [correction(text, reply.lang, labels)])
+    return path, labels if set(outside).isdisjoint(labels.values()) else {}
+
+
+def _typed_labels(
+    typed: str, tasks: Mapping[str, Sequence[str]], outside: Sequence[str]
+) -> dict[str, str]:
+    # A sheet's labels are made from its answers, and so hold spaces, quotes and "=".
+    if whole := label_choices(tasks).get(typed):
+        return dict([whole])
     try:
         words = shlex.split(typed)
     except ValueError as error:
@@ -34,7 +47,7 @@ def correct(bot: Bot, text: str, reply: Reply, typed: str) -> tuple[Path, dict[s
     labels = {}
     for word in words:
         task, _, label = word.rpartition("=")
-        task = task or ("intent" if "intent" in tasks else next(iter(tasks)))
+        task = task or _main_task(tasks)
         if task not in tasks:
             raise UserError(f"There is no task `{task}`{suggestion(task, list(tasks))}.")
         known = [*tasks[task], *outside]
@@ -44,9 +57,20 @@ def correct(bot: Bot, text: str, reply: Reply, typed: str) -> tuple[Path, dict[s
                 f"To start a new one, write +{label}."
             )
         labels[task] = label if label in known else label[1:]
-    History(understander).keep_index()
-    append_lines(path, [correction(text, reply.lang, labels)])
-    return path, labels if set(outside).isdisjoint(labels.values()) else {}
+    return labels
+
+
+def label_choices(tasks: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, str]]:
+    """The task and label for each way to name one after `/correct`."""
+    return {
+        (label if task == _main_task(tasks) else f"{task}={label}"): (task, label)
+        for task in tasks
+        for label in tasks[task]
+    }
+
+
+def _main_task(tasks: Mapping[str, Sequence[str]]) -> str:
+    return "intent" if "intent" in tasks else next(iter(tasks))
 
 
 async def retrain(bot: Bot) -> list[dict[str, str]]:
@@ -87,5 +111,4 @@ def save(
     folders = conversation_folders(bot.config.path)
     folder = next((folder for folder in folders if folder.is_dir()), folders[0])
     path = folder / f"{name.removesuffix('.toml') or time.strftime('%Y-%m-%d-%H%M%S')}.toml"
-    path.parent.mkdir(parents=True, exist_ok=True)
     return path, save_conversation(path, exchanges, times=times, corrected=corrected)
