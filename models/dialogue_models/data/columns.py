@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 from dialogue_models.data.headers import Header, read_header
 from dialogue_models.data.languages import LANGUAGE_NAMES
+from dialogue_models.data.status import is_status
 from dialogue_models.data.tables import Row
 from dialogue_models.errors import ModelError
 
-RESERVED = ("text", "phrasings", "response", "lang", "id", "ignore")
+RESERVED = ("text", "phrasings", "response", "lang", "publish", "id", "ignore")
 """The roles that aren't tasks. The first three may name a language, as in `text:en`."""
 HOW_TO_MAP = (
     'Say what it is with `columns = {{ "{0}" = "{1}" }}` in the config, '
     'or --column "{0}={1}" for `dialogue init`.'
 )
 
+_REPEATABLE = ("text", "phrasings", "publish", "id", "ignore")
 _TITLE_ROWS = 50
 _NUMBER = re.compile(r"[A-Za-z#]{0,4}[\W_]*\d[\d\W_]*")
 _DATE = re.compile(r"(\D{1,2}\d\d?|\d{4})[-/.年]\d\d?[-/.月]\d\d?.{0,10}|\d\d?[/.]\d\d?[/.]\d{2,4}")
@@ -125,10 +127,12 @@ class _Columns:
         if not is_labelled and "intent" in self.roles:
             self._check_one_answer_a_label()
         for index, name in enumerate(self.names):
-            if not self.roles[index]:
-                self.roles[index] = self._other(index, has_text) if guessing else plain_name(name)
-            elif not name and self._holds_sentences(index):
+            if not name and self._holds_sentences(index):
                 self._warn(index, "has no header")
+            elif not self.roles[index] and self._is_status(index):
+                self.roles[index] = "publish"
+            elif not self.roles[index]:
+                self.roles[index] = self._other(index, has_text) if guessing else plain_name(name)
         self._refuse_repeats()
         return Sheet(self.name, self.header, self.roles, self.rows, self.warnings)
 
@@ -139,7 +143,7 @@ class _Columns:
         return [i for i, one in enumerate(self.headers) if one.kind == kind and not self.roles[i]]
 
     def _cells(self, index: int) -> list[str]:
-        return [cells[index] for _, cells in self.rows if index < len(cells) and cells[index]]
+        return [cell for row in self.rows if (cell := row.cell(index))]
 
     def _mostly(self, index: int, pattern: re.Pattern[str]) -> bool:
         cells = self._cells(index)[:200]
@@ -150,6 +154,11 @@ class _Columns:
         cells = self._cells(index)
         sentences = {cell for cell in cells if _SENTENCE.search(cell[:30])}
         return len(sentences) > len(cells) / 2
+
+    def _is_status(self, index: int) -> bool:
+        headed_so = self.headers[index].kind == "status"
+        cells = self._cells(index)
+        return self._has("response") and is_status(self.names[index], cells, headed_so=headed_so)
 
     def _choose(self, kind: str, guessing: bool) -> None:
         """Take one column of this kind for each language, or several numbered ones of texts."""
@@ -199,6 +208,8 @@ class _Columns:
             return "ignore"
         is_training_table = has_text and "intent" in self.roles and kind != "category"
         if self._has("response") and not is_training_table:
+            if kind == "status" and len(set(cells)) > 1:
+                self._warn(index, "has no word such as Draft or Published, so every row is used")
             return "ignore"
         return plain_name(self.names[index])
 
@@ -214,20 +225,20 @@ class _Columns:
             return
         wanted = [self.roles.index(r) for r in ("intent", "lang", "response") if r in self.roles]
         answers: dict[tuple[object, ...], str] = {}
-        for number, cells in self.rows:
-            *key, answer = (cells[i] if i < len(cells) else "" for i in wanted)
+        for row in self.rows:
+            *key, answer = map(row.cell, wanted)
             if answer and answers.setdefault((*key, answer.isascii()), answer) != answer:
                 name = self.names[wanted[0]]
                 raise ModelError(
-                    f"{self.name}:{number}: {key[0]!r} has a second answer, so {name!r} could be "
-                    "a category (`ignore`), or an `intent` whose answers are said in turn. "
+                    f"{self.name}:{row.number}: {key[0]!r} has a second answer, so {name!r} could "
+                    "be a category (`ignore`), or an `intent` whose answers are said in turn. "
                     + HOW_TO_MAP.format(name, "ignore")
                 )
 
     def _refuse_repeats(self) -> None:
         seen = set()
         for role in self.roles:
-            if role in seen and role.partition(":")[0] not in ("text", "phrasings", "id", "ignore"):
+            if role in seen and role.partition(":")[0] not in _REPEATABLE:
                 raise ModelError(
                     f"{self.place}: two columns are both `{role}`. Rename or ignore one."
                 )

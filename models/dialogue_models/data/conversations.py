@@ -1,12 +1,10 @@
 """Conversations from JSON Lines, tables, transcripts, RealPersonaChat and the Nagoya corpus."""
 
-import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from dialogue_models.data.files import find_files, is_jsonl, read_lines, read_objects
 from dialogue_models.data.languages import language_code
@@ -48,15 +46,15 @@ def split_dialogues(dialogues: Iterable[Dialogue]) -> tuple[list[Dialogue], list
 
 def _read(path: Path, lang: str, encoding: str) -> Iterator[Dialogue]:
     name = path.name.lower().removesuffix(".gz")
-    if name.endswith(".json") and (whole := _persona_chat(path)):
-        yield _turns(whole["utterances"], "interlocutor_id", str(path))
-    elif is_jsonl(path):
+    if is_jsonl(path):
         for number, row in read_objects(path):
             try:
                 wanted = not row.get("lang") or language_code(str(row["lang"])) == lang
             except ValueError as error:
                 raise ModelError(f"{path}:{number}: {error}") from None
-            if wanted:
+            if wanted and "utterances" in row:  # RealPersonaChat.
+                yield _turns(row["utterances"], "interlocutor_id", f"{path}:{number}")
+            elif wanted:
                 yield _turns(row.get("turns"), "speaker", f"{path}:{number}")
     elif name.endswith(".txt") and (lines := _transcript(path, encoding)):
         if "".join(lines).startswith("＠"):
@@ -72,14 +70,6 @@ def _transcript(path: Path, encoding: str) -> list[str] | None:
     """The lines, unless tabs show the file to be a table."""
     lines = [line.strip() for line in read_lines(path, encoding)]
     return None if sum("\t" in line for line in lines) > sum(map(bool, lines)) / 2 else lines
-
-
-def _persona_chat(path: Path) -> dict[str, Any] | None:
-    try:
-        whole = json.loads("".join(read_lines(path)))
-    except (ValueError, RecursionError):
-        return None  # JSON Lines, whose reader says what is wrong with it.
-    return whole if isinstance(whole, dict) and "utterances" in whole else None
 
 
 def _turns(messages: object, speaker_key: str, place: str) -> Dialogue:

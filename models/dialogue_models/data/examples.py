@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from dialogue_models.data.columns import find_sheets, plain_name
-from dialogue_models.data.dataset import Answer, Dataset, one_answer_a_label
-from dialogue_models.data.dataset import Example as Example
+from dialogue_models.data.dataset import Answer, Dataset, Example, one_answer_a_label
 from dialogue_models.data.files import find_files, is_built_in, is_jsonl, read_objects
 from dialogue_models.data.languages import Detector, language_code
-from dialogue_models.data.markup import Span as Span
 from dialogue_models.data.records import Record, json_record, sheet_records
 from dialogue_models.data.tables import Row, read_sheets, rows_of
 from dialogue_models.errors import ModelError

@@ -76,18 +76,29 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
         raise ModelError(f"Can't read {path}: {error}") from None
 
 
-def read_objects(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each non-blank line's number and object."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if not line.strip():
+def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of JSON Lines by their line, or those of one JSON document by their place."""
+    for number, value in _json_values(path):
+        if not isinstance(value, dict):
+            raise ModelError(f"{path}:{number}: each row must be a JSON object")
+        yield number, value
+
+
+def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
+    # Joined files keep their byte-order marks.
+    lines = [line.removeprefix("\ufeff") for line in read_lines(path)]
+    first = next(filter(None, map(str.strip, lines)), "")
+    is_document = first == "{" or first.startswith("[")
+    for number, text in enumerate(["".join(lines)] if is_document else lines, 1):
+        if not text.strip():
             continue
         try:
-            value = json.loads(line.removeprefix("\ufeff"))  # Joined files keep their marks.
+            value = json.loads(text)
         except (ValueError, RecursionError) as error:
-            reason = getattr(error, "msg", error)
+            line = getattr(error, "lineno", 1) if is_document else number
             raise ModelError(
-                f"{path}:{number}: not valid JSON ({reason}). Each line must be one whole object."
+                f"{path}:{line}: not valid JSON ({getattr(error, 'msg', error)}). "
+                "Write one whole object to a line, or one list of objects."
             ) from None
-        if not isinstance(value, dict):
-            raise ModelError(f"{path}:{number}: each line must be a JSON object")
-        yield number, value
+        is_list = is_document and isinstance(value, list)
+        yield from enumerate(value if is_list else [value], number)

@@ -1,18 +1,24 @@
 """One row of a table or of JSON Lines, checked but with its languages still to be settled."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import compress
+from operator import not_
 from typing import Any, NamedTuple
 
 from dialogue_models.data.columns import HOW_TO_MAP, Sheet, is_task
 from dialogue_models.data.languages import language_code
 from dialogue_models.data.markup import Span, parse_inline, parse_massive
+from dialogue_models.data.status import published
+from dialogue_models.data.tables import Row
 from dialogue_models.errors import ModelError
 
 MAX_TEXT = 1000
 
 _BETWEEN_PHRASINGS = re.compile(r"[\n|｜;；／]| / ")
 _DITTO = ("同上", "〃", "ditto", "same as above")
+_DITTO_ROLES = ("response", "publish")
+_EXCEL_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 
 
 class Phrasing(NamedTuple):
@@ -33,38 +39,29 @@ class Record(NamedTuple):
 
 
 def sheet_records(sheet: Sheet, warnings: list[str]) -> Iterator[Record]:
-    """The sheet's rows. A plain FAQ's question that has no answer yet becomes a warning."""
+    """The sheet's published rows. A plain FAQ's question with no answer yet becomes a warning."""
     columns = [
         (index, role, "") if is_task(role) else (index, *role.partition(":")[::2])
         for index, role in enumerate(sheet.roles)
-        if role not in ("id", "ignore")
+        if role not in ("publish", "id", "ignore")
     ]
     columns.sort(key=lambda column: column[1] == "phrasings")  # The main question comes first.
     kinds = {kind for _, kind, _ in columns}
     is_faq = "response" in kinds and not any(map(is_task, kinds))
     answered, unanswered = 0, []
-    above: dict[str, str] = {}
-    for number, cells in sheet.rows:
-        source = f"{sheet.name}:{number}"
-        filled = [(kind, lang, cells[i]) for i, kind, lang in columns if cells[i : i + 1] > [""]]
-        # In a workbook these are notes in the margin. Elsewhere, a comma has shifted the cells.
-        if len(cells) > len(sheet.roles) and not sheet.name.endswith("]"):
-            raise ModelError(
-                f"{source}: {len(cells)} cells under a header of {len(sheet.roles)}. "
-                "Name the column, or put quotes round a text with a comma."
-            )
+    for row in _published_rows(sheet, list(_written_out(sheet)), warnings):
+        source = f"{sheet.name}:{row.number}"
+        filled = [(kind, lang, cell) for i, kind, lang in columns if (cell := row.cell(i))]
         if not filled:
             continue
         if is_faq and all(kind != "response" for kind, _, _ in filled):
             unanswered.append(f"{source}: {filled[0][2][:40]!r} has no answer")
             continue
         try:
-            record = _from_cells(filled, above, source)
+            yield _from_cells(filled, source)
         except ValueError as error:
             raise ModelError(f"{source}: {error}") from None
-        above = record.responses
         answered += 1
-        yield record
     if len(unanswered) > answered:
         raise ModelError(
             f"{unanswered[0]}, like most rows. If a column groups the questions that share an "
@@ -73,7 +70,43 @@ def sheet_records(sheet: Sheet, warnings: list[str]) -> Iterator[Record]:
     warnings += [f"{problem}, so it is left out" for problem in unanswered]
 
 
-def _from_cells(cells: list[tuple[str, str, str]], above: Mapping[str, str], source: str) -> Record:
+def _written_out(sheet: Sheet) -> Iterator[Row]:
+    """The rows, with each ditto as the cell above it, and a failed formula as no answer."""
+    indices = [i for i, role in enumerate(sheet.roles) if role.partition(":")[0] in _DITTO_ROLES]
+    above = Row(0, [])
+    for number, cells in sheet.rows:
+        # In a workbook these are notes in the margin. Elsewhere, a comma has shifted the cells.
+        if len(cells) > len(sheet.roles) and not sheet.name.endswith("]"):
+            raise ModelError(
+                f"{sheet.name}:{number}: {len(cells)} cells under a header of {len(sheet.roles)}. "
+                "Name the column, or put quotes round a text with a comma."
+            )
+        row = Row(number, cells.copy())
+        for index in indices:
+            if row.cell(index).lower().strip("()（）.。") in _DITTO:
+                row.cells[index] = above.cell(index)
+            elif row.cell(index) in _EXCEL_ERRORS:
+                row.cells[index] = ""
+        yield (above := row)
+
+
+def _published_rows(sheet: Sheet, rows: list[Row], warnings: list[str]) -> list[Row]:
+    for index in (i for i, role in enumerate(sheet.roles) if role == "publish"):
+        header = sheet.header.cells[index]
+        held: dict[str, list[int]] = {}
+        kept = published(header, [row.cell(index) for row in rows])
+        for row in compress(rows, map(not_, kept)):
+            held.setdefault(row.cell(index), []).append(row.number)
+        warnings += [
+            f"{sheet.name}:{numbers[0]}: left out as unpublished, since {header!r} is {cell!r}"
+            + f" ({len(numbers):,} such rows)" * (len(numbers) > 1)
+            for cell, numbers in held.items()
+        ]
+        rows = list(compress(rows, kept))
+    return rows
+
+
+def _from_cells(cells: list[tuple[str, str, str]], source: str) -> Record:
     texts: list[tuple[str, str]] = []
     row_lang, labels, responses = "", {}, {}
     for kind, written, cell in cells:
@@ -83,7 +116,7 @@ def _from_cells(cells: list[tuple[str, str, str]], above: Mapping[str, str], sou
         elif kind == "phrasings":
             texts += [(one.strip(), lang) for one in _BETWEEN_PHRASINGS.split(cell) if one.strip()]
         elif kind == "response":
-            responses[lang] = above.get(lang, cell) if cell.lower() in _DITTO else cell
+            responses[lang] = cell
         elif kind == "lang":
             row_lang = cell
         else:

@@ -22,6 +22,9 @@ class Row(NamedTuple):
     cells: list[str]
     """Without spaces around them, and without the empty cells that end the row."""
 
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
 
 def read_table(path: Path, encoding: str = "utf-8") -> list[Row]:
     """The rows of a list that has no header and may have one column. Of a workbook, one sheet."""

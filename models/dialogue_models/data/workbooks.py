@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from io import BytesIO, StringIO
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,11 @@ Cells = dict[int, dict[int, str]]
 Merge = tuple[int, int, int]
 """A merged range's first row, last row and first column."""
 
-_MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 _ESCAPE = re.compile("_x(00[01][0-9A-F])_")  # How a workbook stores a control character.
 
 
 def read_workbook(path: Path) -> dict[str, Cells]:
-    """The visible sheets, by name."""
+    """The visible sheets, by name. Text that is struck out counts as deleted."""
     try:
         if not (content := path.read_bytes()):
             raise ValueError("the file is empty")
@@ -37,13 +37,19 @@ def read_workbook(path: Path) -> dict[str, Cells]:
 
 def _read_xlsx(content: bytes) -> Iterator[tuple[str, Cells]]:
     from openpyxl import load_workbook
-    from openpyxl.utils import range_boundaries
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.cell.rich_text import CellRichText
     from openpyxl.utils.datetime import to_excel
+    from openpyxl.worksheet._reader import WorkSheetParser
 
-    book = load_workbook(BytesIO(content), read_only=True, data_only=True, keep_links=False)
+    book = load_workbook(BytesIO(content), read_only=True, keep_links=False, rich_text=True)
 
     def shown(cell: Any) -> str:
         value = cell.value
+        if isinstance(value, CellRichText):
+            value = "".join(str(run) for run in value if not getattr(run, "font", cell.font).strike)
+        elif value is None or cell.data_type == "e" or cell.font.strike:
+            return ""
         if isinstance(value, str):
             value = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value).replace("\r\n", "\n")
         elif isinstance(value, date | time | timedelta):
@@ -54,17 +60,16 @@ def _read_xlsx(content: bytes) -> Iterator[tuple[str, Cells]]:
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             continue
-        sheet.reset_dimensions()  # Or every row is padded to the furthest cell.
-        cells = {
-            row: {
-                c.column - 1: shown(c) for c in found if c.value is not None and c.data_type != "e"
+        # Only the parser under a read-only sheet gives its merged ranges, and pads no rows.
+        with sheet._get_source() as source:
+            parser = WorkSheetParser(source, sheet._shared_strings, data_only=True, rich_text=True)
+            cells = {
+                row - 1: {cell["column"] - 1: shown(ReadOnlyCell(sheet, **cell)) for cell in found}
+                for row, found in parser.parse()
             }
-            for row, found in enumerate(sheet.iter_rows())
-            if found
-        }
-        with sheet._get_source() as source:  # Read-only sheets don't list their merged ranges.
-            ranges = [range_boundaries(ref.decode()) for ref in _MERGE.findall(source.read())]
-        yield sheet.title, _merged(cells, ((r[1] - 1, r[3] - 1, r[0] - 1) for r in ranges))
+        ranges = parser.merged_cells.mergeCell if parser.merged_cells else ()
+        merges = ((r.min_row - 1, r.max_row - 1, r.min_col - 1) for r in ranges)
+        yield sheet.title, _merged(cells, merges)
 
 
 def _read_xls(content: bytes) -> Iterator[tuple[str, Cells]]:
@@ -76,19 +81,25 @@ def _read_xls(content: bytes) -> Iterator[tuple[str, Cells]]:
     epoch = datetime(1904, 1, 1) if book.datemode else datetime(1899, 12, 30)
 
     def shown(cell: Any, row: int, column: int) -> str:
-        key = book.xf_list[cell.xf_index].format_key
-        value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+        style = book.xf_list[cell.xf_index]
+        key, value = style.format_key, cell.value
+        if runs := sheet.rich_text_runlist_map.get((row, column)):
+            value = "".join(
+                value[start:end]
+                for (start, font), (end, _) in pairwise([(0, style.font_index), *runs, (None, 0)])
+                if not book.font_list[font].struck_out
+            )
+        elif cell.ctype == xlrd.XL_CELL_ERROR or book.font_list[style.font_index].struck_out:
+            return ""
+        elif cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            value = bool(value)
         code = BUILT_IN.get(key) or book.format_map[key].format_str or "General"
         return _shown(value, code, epoch, sheet.name, row + 1, column + 1)
 
     for sheet in book.sheets():
         if sheet.visibility == 0:
             cells = {
-                row: {
-                    i: shown(c, row, i)
-                    for i, c in enumerate(found)
-                    if c.ctype != xlrd.XL_CELL_ERROR
-                }
+                row: {i: shown(cell, row, i) for i, cell in enumerate(found)}
                 for row, found in enumerate(sheet.get_rows())
             }
             yield sheet.name, _merged(cells, ((r[0], r[1] - 1, r[2]) for r in sheet.merged_cells))

@@ -52,7 +52,8 @@ def draft_bot(
         _add_files(draft, files, lang, encoding, columns)
     if not draft.examples:
         problem = f"There are no examples to train on in {', '.join(map(str, sources))}"
-        raise UserError("\n  Skipped: ".join([problem, *draft.left_out]))
+        skipped = [*draft.left_out, *dict.fromkeys(draft.warnings)][:_WARNINGS_SHOWN]
+        raise UserError("\n  Skipped: ".join([problem, *skipped]))
     _summarise(draft)
     return draft
 

@@ -32,7 +32,7 @@ def init(
         list[str] | None,
         typer.Option(
             metavar="HEADER=ROLE",
-            help="What a column is: text, phrasings, response, lang, ignore or a task. Repeatable.",
+            help="What a column is: text, phrasings, response, lang, publish, ignore or a task.",
         ),
     ] = None,
 ) -> None:

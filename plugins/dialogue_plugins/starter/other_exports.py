@@ -1,4 +1,4 @@
-"""Recognises other frameworks' exports, so that the error can say what to do with them."""
+"""Recognises files that can't be imported, so that the error can say what to do with them."""
 
 import re
 import zipfile
@@ -39,6 +39,10 @@ def _recognise(path: Path) -> str | None:
             f"in the Bot Framework's {suffix} format. Export it as Excel or TSV, or name it in the "
             "config of a bot that has a plugin with the `data_formats` hook"
         )
+    if suffix in (".ods", ".numbers", ".xlsb", ".gsheet"):
+        return "a spreadsheet of a kind that isn't read. Save it as .xlsx or CSV"
+    if suffix in (".doc", ".docx", ".pdf"):
+        return "a document. Put its questions and answers in a sheet, one pair to a row"
     if suffix == ".zip" and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             is_agent = any(map(_AGENT_FILE.search, archive.namelist()))

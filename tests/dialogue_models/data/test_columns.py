@@ -148,6 +148,50 @@ def test_what_is_not_read_is_reported(read):
     assert read(content, 関連する質問="phrasings").entries()[0].questions["ja"] == [HOURS, PARKING]
 
 
+def answers(data):
+    return "".join(answer.text for answer in data.answers)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "used"),
+    [
+        ("Status", "Published,Draft,", "ac"),
+        ("status", "ＤＲＡＦＴ,Ask legal,live", "c"),
+        ("公開状態", "公開中,下書き,〃", "a"),
+        ("公開区分", "非公開,公開,公開", "bc"),
+        ("Workflow", "Approved,Archived,Approved", "ac"),
+        ("Published?", "TRUE,FALSE,yes", "ac"),
+        ("公開", "○,,×", "a"),
+        ("公開", ",×,", "ac"),
+        ("削除フラグ", "1,0,-", "bc"),
+        ("isDraft", ",yes,no", "ac"),
+        ("Published", "2026-04-01,,2026-05-01", "abc"),
+        ("Category", "Draft,Bottled,Cider", "abc"),
+        ("Translated", "yes,no,no", "abc"),
+    ],
+)
+@pytest.mark.parametrize("names", ["Question,Answer", "text,response"])
+def test_only_published_rows_are_used(read, names, header, cells, used):
+    rows = (f"why {a}?,{a},{cell}\n" for a, cell in zip("abc", cells.split(","), strict=True))
+    data = read(content := f"{names},{header}\n{''.join(rows)}")
+    assert answers(data) == used
+    assert bool(data.warnings) == (used != "abc")
+    assert all(f"unpublished, since {header!r} is" in warning for warning in data.warnings)
+    assert answers(read(content, **{header: "ignore"})) == "abc"
+
+
+def test_a_status_in_unknown_words_is_reported(read):
+    [warning] = read("Question,Answer,Status\nwhy?,a,Green\nhow?,b,Red\n").warnings
+    assert "'Status' isn't read" in warning and "every row is used" in warning
+
+
+def test_a_ditto_is_the_cell_right_above_it_and_a_failed_formula_is_no_answer(read):
+    cells = ["同上,", "a,", "b,下書き", "（同上）,", "c,", "d,", "#N/A,", "〃,"]
+    data = read("質問,回答,状態\n" + "".join(f"{HOURS},{one}\n" for one in cells))
+    assert answers(data) == "abcd"
+    assert [warning.split(":")[1] for warning in data.warnings] == ["4", "2", "8", "9"]
+
+
 def test_beside_a_text_column_any_other_header_is_still_a_task(read):
     (row,) = read("text,intent,question_type,category,reply\nwhy?,ask,why,chat,yes\n").examples
     assert list(row.labels) == ["intent", "question_type", "category", "reply"]
@@ -164,8 +208,9 @@ WORDS = [
     "日本語",
     "No.",
     "意図",
+    "公開",
 ]
-CELL = st.sampled_from([*WORDS, "", "1", "同上", "[a](b)", HOURS]) | st.text(max_size=4)
+CELL = st.sampled_from([*WORDS, "", "1", "下書き", "同上", "[a](b)", HOURS]) | st.text(max_size=4)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

@@ -1,7 +1,10 @@
 import gzip
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dialogue_models.data.conversations import (
     find_conversations,
@@ -83,3 +86,14 @@ def test_splits_are_by_dialogue_and_survive_added_data():
     assert 60 < len(held_out) < 140
     assert not any(turns in training for turns in held_out)
     assert all(turns in held_out for turns in split_dialogues(dialogues[500:])[1])
+
+
+PIECES = [*'\n\t,;"a （）＠', "F901：", "prompt", "reply", "\n\n"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.sampled_from(["any.csv", "any.tsv", "any.txt"]), st.lists(st.sampled_from(PIECES)))
+def test_any_file_gives_whole_dialogues_or_a_message(tmp_path_factory, name, pieces):
+    with suppress(ModelError):
+        dialogues = read(tmp_path_factory.getbasetemp(), name, "".join(pieces))
+        assert all(len(turns) > 1 and all(map(str.strip, turns)) for turns in dialogues)

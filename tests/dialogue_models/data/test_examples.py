@@ -1,12 +1,17 @@
 import gzip
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dialogue import guess_language
-from dialogue_models.data.examples import Example, Span, find_conflicts, read_examples
+from dialogue_models.data.dataset import Example
+from dialogue_models.data.examples import find_conflicts, read_examples
 from dialogue_models.data.files import find_files
 from dialogue_models.data.languages import Detector
+from dialogue_models.data.markup import Span
 from dialogue_models.errors import ModelError
 
 GREET = {"text": "hello", "lang": "en", "labels": {"intent": "greet"}}
@@ -170,3 +175,29 @@ def test_folders_and_patterns_name_each_data_file_once(tmp_path):
     assert read_examples([folder], encoding="utf-16")[0].text == "hello"
     with pytest.raises(ModelError, match=r"no data file at .*\*\.csv"):
         find_files([folder / "*.csv"])
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_list_is_read_like_json_lines(tmp_path, indent):
+    written = json.dumps([GREET, GREET | {"text": "hi"}], indent=indent)
+    (path := tmp_path / "a.json").write_text(written)
+    assert [row.text for row in read_examples([path])] == ["hello", "hi"]
+    path.write_text(written.replace('"hi"', "hi"))
+    with pytest.raises(ModelError, match=rf"a\.json:{10 if indent else 1}: not valid JSON"):
+        read_examples([path])
+
+
+KEYS = "text utt annot_utt lang labels slots name start end response question answer partition"
+KEY = st.sampled_from(KEYS.split())
+SCALAR = st.sampled_from([None, True, 0, 2, 1.5, "", "en", "train", "hi [a](b)", "[a : b]", "東京"])
+VALUE = st.recursive(SCALAR, lambda v: st.lists(v) | st.dictionaries(KEY, v), max_leaves=4)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.sampled_from([{}, GREET]), st.dictionaries(KEY, VALUE, max_size=3))
+def test_any_object_gives_whole_examples_or_a_message(tmp_path_factory, base, changes):
+    (path := tmp_path_factory.getbasetemp() / "any.jsonl").write_text(json.dumps(base | changes))
+    with suppress(ModelError):
+        for row in read_examples([path], detector=Detector(guess_language)):
+            assert row.text and row.lang and (row.labels or row.slots)
+            assert all(row.text[start:end].strip() for _, start, end in row.slots or ())

@@ -7,6 +7,9 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from dialogue_models.data.number_formats import as_shown
 from dialogue_models.data.tables import Row, read_sheets, read_table
@@ -74,6 +77,18 @@ def test_an_amount_keeps_its_digits(cents):
 def test_an_excel_97_workbook_is_read_as_it_looks():
     rows = read_table(Path(__file__).with_name("formatted.xls"))
     assert [row.cells for row in rows] == [["税率は", "10%"], ["消費税は", "10%"], ["何時", "9:00"]]
+
+
+def test_text_that_is_struck_out_counts_as_deleted(tmp_path):
+    workbook = openpyxl.Workbook()
+    old, new = TextBlock(InlineFont(strike=True), "500円"), TextBlock(InlineFont(b=True), "600円")
+    workbook.active.append(["料金は", CellRichText("大人", old, new)])
+    workbook.active.append(["休館日は", 3])
+    for cell in workbook.active[2]:
+        cell.font = Font(strike=True)
+    workbook.save(path := tmp_path / "a.xlsx")
+    for each in path, Path(__file__).with_name("struck.xls"):
+        assert read_table(each) == [Row(1, ["料金は", "大人600円"])]
 
 
 def test_a_stray_cell_in_the_last_row_costs_no_memory(tmp_path):

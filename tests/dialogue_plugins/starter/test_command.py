@@ -55,6 +55,18 @@ def test_a_file_from_japanese_excel_gives_an_faq_bot(tmp_path, capsys):
     assert (tmp_path / "bot/data/faq.csv").read_bytes() == source.read_bytes()
 
 
+def test_drafts_are_reported_and_never_become_answers(tmp_path, capsys):
+    (source := tmp_path / "a.csv").write_text("No.,text,response,Status\n1,Dogs?,Maybe.,Draft\n")
+    with pytest.raises(UserError, match=r"(?s)no examples.*a\.csv:2: left out as unpublished"):
+        init(tmp_path / "bot", [source])
+    source.write_text(source.read_text() + "2,Cats?,Yes.,Live\n3,Owls?,No.,Draft\n")
+    init(tmp_path / "bot", [source])
+    output = capsys.readouterr().out
+    assert "Examples: 1 en" in output and "since 'Status' is 'Draft' (2 such rows)" in output
+    answers = written(tmp_path / "bot/chat.toml")["plugins"]["flows"]["answers"]
+    assert answers["columns"]["Status"] == "publish"
+
+
 def test_unknown_headers_are_mapped_on_the_command_line(tmp_path):
     (source := tmp_path / "a.csv").write_text("said,kind\nhi,greet\n")
     with pytest.raises(UserError, match="HEADER=text"):
@@ -135,6 +147,7 @@ def test_a_sheet_gives_a_bot_that_needs_no_training_and_keeps_its_answers_apart(
         ("agent.zip", "", "Dialogflow"),
         ("en-US.json", '{\n "interactionModel": {}}', "Alexa"),
         ("faq.qna", "# ? When do you open?", r"\.qna format"),
+        ("faq.ods", "PK", r"Save it as \.xlsx"),
     ],
 )
 def test_another_frameworks_export_is_named(tmp_path, name, content, message):

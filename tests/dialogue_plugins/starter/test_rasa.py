@@ -1,12 +1,17 @@
+import random
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import yaml
 
 from dialogue import Catalog, UserError
 from dialogue.config import load_config, read_toml, validated
 from dialogue_models.data.examples import read_examples
 from dialogue_plugins.flows.definition.flow_set import FlowSet
 from dialogue_plugins.flows.settings import FlowsSettings
+from dialogue_plugins.starter.building import draft_bot
 from dialogue_plugins.starter.command import init
 from dialogue_plugins.trainer.commands import train
 
@@ -232,3 +237,33 @@ def test_a_broken_file_is_named_and_nothing_is_written(imported, tmp_path, text,
     with pytest.raises(UserError, match=message):
         imported(text)
     assert not (tmp_path / "bot").exists()
+
+
+def places(value):
+    """Each list or mapping in the value, with each of its keys."""
+    keys = value if isinstance(value, dict) else range(len(value)) if type(value) is list else ()
+    for key in keys:
+        yield value, key
+        yield from places(value[key])
+
+
+def import_with_values_swapped(seed, folder):
+    chance = random.Random(seed)
+    project = yaml.load("\n".join(map(Path.read_text, PROJECT)), yaml.CSafeLoader)
+    found = list(places(project))
+    scalars = [each[key] for each, key in found if not isinstance(each[key], dict | list)]
+    for each, key in chance.sample(found, 2):
+        word = chance.choice(scalars)
+        each[key] = chance.choice([None, "", True, 7, [], {}, word, [word], {word: word}])
+    (folder / "any.yml").write_text(yaml.dump(project, Dumper=yaml.CSafeDumper))
+    with suppress(UserError):
+        files = draft_bot(folder / "bot", [folder / "any.yml"], None, None, {}).all_files()
+        return [tomllib.loads(files[name].decode()) for name in ("chat.toml", "flows.toml")]
+
+
+PROJECT = [HERE / "rasa3" / name for name in ("domain.yml", "data/nlu.yml", "data/stories.yml")]
+
+
+def test_values_of_any_shape_give_a_bot_or_a_message(tmp_path):
+    bots = [import_with_values_swapped(seed, tmp_path) for seed in range(40)]
+    assert None in bots and all(bot[0]["languages"] for bot in bots if bot) and any(bots)

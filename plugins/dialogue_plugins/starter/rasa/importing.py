@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from dialogue import UserError, guess_language
-from dialogue_models.data.examples import Example
+from dialogue_models.data.dataset import Example
 from dialogue_models.data.languages import Detector, language_code
 from dialogue_models.data.markup import mark_inline
 from dialogue_plugins.starter.draft import Draft, Toml
