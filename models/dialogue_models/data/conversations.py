@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from dialogue_models.data.files import find_files, is_jsonl, read_lines, read_objects
+from dialogue_models.data.files import find_files, is_built_in, is_jsonl, read_lines, read_objects
 from dialogue_models.data.languages import language_code
 from dialogue_models.data.nagoya import nagoya_messages
 from dialogue_models.data.tables import Row, read_sheets
@@ -16,6 +16,7 @@ Dialogue = list[str]
 """Turns, each by another speaker than the one before."""
 
 _CORPUS_FILE = re.compile(r"(data)?\d+\.(json|txt)", re.IGNORECASE)
+_NOT_A_TRANSCRIPT = re.compile("readme|licen[cs]e|copying|notice|requirements", re.IGNORECASE)
 _PROMPT_HEADERS = {"prompt", "text", "question", "input", "user", "utterance", "message", "q"}
 _PROMPT_HEADERS |= {"発話", "質問", "入力", "入力文", "ユーザー"}
 _REPLY_HEADERS = {"reply", "response", "answer", "output", "bot", "a"}
@@ -23,11 +24,12 @@ _REPLY_HEADERS |= {"応答", "回答", "返答", "返事", "出力", "応答文"
 
 
 def find_conversations(paths: Iterable[Path]) -> list[Path]:
-    """Like `find_files`, but a folder may also hold a corpus's numbered files, at any depth."""
+    """Like `find_files`, plus a folder's transcripts and a corpus's numbered files at any depth."""
     files = []
     for path in paths:
-        numbered = (file for file in path.rglob("*") if _CORPUS_FILE.fullmatch(file.name))
-        files += sorted(numbered) or find_files([path])
+        found = {file for file in path.rglob("*") if _CORPUS_FILE.fullmatch(file.name)}
+        found |= {file for file in path.glob("[!.~]*") if is_built_in(file) or _is_transcript(file)}
+        files += sorted(found) or find_files([path])
     return list(dict.fromkeys(files))
 
 
@@ -42,6 +44,11 @@ def split_dialogues(dialogues: Iterable[Dialogue]) -> tuple[list[Dialogue], list
     for turns in dialogues:
         sides[zlib.crc32("\n".join(turns).encode()) % 20 == 0].append(turns)
     return sides
+
+
+def _is_transcript(path: Path) -> bool:
+    is_text = path.name.lower().endswith((".txt", ".txt.gz"))
+    return is_text and not _NOT_A_TRANSCRIPT.match(path.name)
 
 
 def _read(path: Path, lang: str, encoding: str) -> Iterator[Dialogue]:

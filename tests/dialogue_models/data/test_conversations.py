@@ -80,6 +80,13 @@ def test_a_downloaded_real_persona_chat_folder(tmp_path):
     assert read_conversations(files, "ja") == [["晴れですね 暑い", "本当に"]]
 
 
+@pytest.mark.parametrize("names", [["monday.txt"], ["1.txt", "a.tsv", "b.TXT"]])
+def test_a_folders_transcripts_are_found_beside_its_tables(tmp_path, names):
+    for name in *names, "README.txt", "LICENSE.txt", "~$a.xlsx", "._monday.txt":
+        (tmp_path / name).touch()
+    assert [path.name for path in find_conversations([tmp_path])] == names
+
+
 def test_splits_are_by_dialogue_and_survive_added_data():
     dialogues = [[f"prompt {i}", "reply", "more"] for i in range(1000)]
     training, held_out = split_dialogues(dialogues * 2)
