@@ -192,6 +192,12 @@ class _Columns:
         is_serial = is_unique and self._mostly(index, _NUMBER)
         if kind == "ignore" or not cells or is_serial or self._mostly(index, _DATE):
             return "ignore"
+        if kind == "status" and self._has("response"):
+            raise ModelError(
+                f"{self.place}: can't tell whether the {self.names[index]} {cells[0][:40]!r} means "
+                "that a row is ready. Write Published or Draft, or have the column ignored. "
+                + HOW_TO_MAP.format(self.names[index], "ignore")
+            )
         has_sentences = kind != "category" and self._holds_sentences(index)
         is_unanswered = not self._has("response") and "intent" not in self.roles
         if is_unanswered and (has_sentences or (is_unique and not has_text and not kind)):
@@ -208,8 +214,6 @@ class _Columns:
             return "ignore"
         is_training_table = has_text and "intent" in self.roles and kind != "category"
         if self._has("response") and not is_training_table:
-            if kind == "status" and len(set(cells)) > 1:
-                self._warn(index, "has no word such as Draft or Published, so every row is used")
             return "ignore"
         return plain_name(self.names[index])
 

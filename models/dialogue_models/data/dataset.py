@@ -13,8 +13,6 @@ class Example(NamedTuple):
     """By task. A row may lack some tasks."""
     slots: tuple[Span, ...] | None = None
     """In order and never overlapping. None if nobody marked this row's slots."""
-    response: str | None = None
-    """Its row's answer in the same language."""
     source: str = ""
     """The file and line, as `file:line`."""
 
@@ -34,7 +32,6 @@ class Entry(NamedTuple):
     answers: dict[str, list[str]]
     """Several in one language are said in turn."""
     titles: dict[str, str]
-    source: str
 
 
 @dataclass
@@ -59,18 +56,15 @@ class Dataset:
             if task in labels:
                 answers.setdefault(labels[task], {}).setdefault(lang, {})[text] = None
         questions: dict[str, dict[str, dict[str, None]]] = {label: {} for label in answers}
-        sources: dict[str, str] = {}
         for row in self.examples:
             if (label := row.labels.get(task)) in questions:
                 questions[label].setdefault(row.lang, {})[row.text] = None
-                sources.setdefault(label, row.source)
         return [
             Entry(
                 label,
                 {lang: list(texts) for lang, texts in asked.items()},
                 {lang: list(texts) for lang, texts in answers[label].items()},
                 {lang: next(iter(texts)).rstrip("?？。.") for lang, texts in asked.items()},
-                sources[label],
             )
             for label, asked in questions.items()
         ]

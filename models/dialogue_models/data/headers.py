@@ -16,7 +16,7 @@ _NOUNS = {
     "intent": "intent label 意図 インテント ラベル",
     "category": "category categories subcategory section topic genre tag "
     "カテゴリ カテゴリー 分類 区分 分野 ジャンル タグ",
-    "status": "status ステータス 状態 状況",
+    "status": "status visibility ステータス 状態 公開状況 公開範囲",
     "ignore": "id no number note comment memo remark date updated modified created author owner "
     "source url link 番号 項番 連番 備考 メモ コメント 日 日付 日時 者 担当 課 部署 出典 リンク",
 }

@@ -10,10 +10,14 @@ _PUBLISHED = (
 )
 _UNPUBLISHED = (
     "draft unpublished private inactive disabled archived hidden deleted retired obsolete "
+    "pending inprogress inreview 作成中 確認中 "
     "下書き 草稿 非公開 未公開 非掲載 無効 非表示 未承認 削除 削除済 削除済み 廃止"
 )
 _STATES = dict.fromkeys(_PUBLISHED.split(), True) | dict.fromkeys(_UNPUBLISHED.split(), False)
-_YES = "yes y true 1 1.0 on ok done ✓ ✔ ☑ ✅ ○ 〇 ◯ ● ◎ はい 可 済 済み 完了 する"
+_YES = (
+    "yes y true 1 1.0 on ok done ready complete completed ✓ ✔ ☑ ✅ ○ 〇 ◯ ● ◎ "
+    "はい 可 する 済 済み 確認済 確認済み 完了 完成"
+)
 _NO = "no n false 0 0.0 off ng × ✕ ☐ いいえ 否 不可 未 しない"
 _TICKS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _AROUND_A_STATE = re.compile("^is|(flag|フラグ|区分|設定|可否|有無|[?])$")

@@ -130,6 +130,7 @@ def test_json_lines_with_a_sheets_keys_are_read_as_one(read):
         ("Question,Short answer,Long answer\nOpen?,Yes,We are\n", "could both be the `response`"),
         (f"質問,ラベル,回答\n{HOURS},施設,9時\n{PARKING},施設,あり\n", "could be a category"),
         ("Q,Topic,A\nopen?,hours,At 9\nshut?,hours,\nwhen?,hours,\n", "no answer, like most rows"),
+        ("Q,A,Status\nwhy?,a,Green\nhow?,b,Red\n", "whether the Status 'Green' means"),
         (f"質問,回答,回答（日本語）\n{HOURS},9時,10時\n", "both answer in ja"),
         (f"件名,種別\n{HOURS},施設\nその他の質問,他\n{PARKING},交通\n", "no column is called"),
     ],
@@ -159,6 +160,7 @@ def answers(data):
         ("status", "ＤＲＡＦＴ,Ask legal,live", "c"),
         ("公開状態", "公開中,下書き,〃", "a"),
         ("公開区分", "非公開,公開,公開", "bc"),
+        ("Visibility", "Internal,Public,Internal", "b"),
         ("Workflow", "Approved,Archived,Approved", "ac"),
         ("Published?", "TRUE,FALSE,yes", "ac"),
         ("公開", "○,,×", "a"),
@@ -178,11 +180,6 @@ def test_only_published_rows_are_used(read, names, header, cells, used):
     assert bool(data.warnings) == (used != "abc")
     assert all(f"unpublished, since {header!r} is" in warning for warning in data.warnings)
     assert answers(read(content, **{header: "ignore"})) == "abc"
-
-
-def test_a_status_in_unknown_words_is_reported(read):
-    [warning] = read("Question,Answer,Status\nwhy?,a,Green\nhow?,b,Red\n").warnings
-    assert "'Status' isn't read" in warning and "every row is used" in warning
 
 
 def test_a_ditto_is_the_cell_right_above_it_and_a_failed_formula_is_no_answer(read):
