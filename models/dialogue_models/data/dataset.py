@@ -13,6 +13,8 @@ class Example(NamedTuple):
     """By task. A row may lack some tasks."""
     slots: tuple[Span, ...] | None = None
     """In order and never overlapping. None if nobody marked this row's slots."""
+    response: str | None = None
+    """Its row's answer in the same language."""
     source: str = ""
     """The file and line, as `file:line`."""
 

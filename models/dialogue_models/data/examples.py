@@ -130,7 +130,14 @@ def _add_file(data: Dataset, records: list[Record], options: ReadOptions) -> Non
             raise ModelError(f"{source}: two columns both answer in {usual}. Ignore one of them.")
         answers += [Answer(text, lang, labels) for lang, text in responses.items()]
         data.examples += [
-            Example(text, lang, labels, unmarked if slots is None else slots, source)
+            Example(
+                text,
+                lang,
+                labels,
+                unmarked if slots is None else slots,
+                responses.get(lang),
+                source,
+            )
             for (text, _, slots), lang in zip(phrasings, langs, strict=True)
         ]
     task = _answering_task(records, answers)

@@ -51,7 +51,7 @@ def _add_examples(draft: Draft, project: Project, nlu: Nlu, lang: str | None) ->
             raise UserError(f"{source}: {error}") from None
     langs = detector.settle([example[1] for example in nlu.examples], known)
     examples = [
-        Example(text, code, {"intent": intent}, tuple(spans), source)
+        Example(text, code, {"intent": intent}, tuple(spans), None, source)
         for (intent, text, spans, source), code in zip(nlu.examples, langs, strict=True)
     ]
     rows: list[Toml] = [
