@@ -14,6 +14,7 @@ import statistics
 import time
 import tomllib
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import tomlkit
@@ -23,15 +24,24 @@ from dialogue_models.data.files import read_objects
 from dialogue_plugins.trainer.setup import training_setup
 from dialogue_plugins.understander import api
 
+BOTH = ["ja", "en"]
+# The paper's tasks each have sentences of their own: by corpus, its label and our name for it.
+OWN_SENTENCES = {
+    "massive": ("intent", "intent"),
+    "mintaka": ("question_type", "question_type"),
+    "ms-personality-chat": ("intent", "chat"),
+}
 WORKS = {
-    "massive": ("massive", ["ja", "en"]),
-    "massive-en": ("massive", ["en"]),
-    "massive-10": ("massive", ["ja", "en"]),
-    "mintaka": ("mintaka", ["ja", "en"]),
-    "mintaka-low": ("mintaka", ["ja", "en"]),
-    "clinc150": ("clinc150", ["en"]),
-    "asdc": ("asdc", ["ja"]),
-    "niilc": ("niilc", ["ja"]),
+    "massive": (["massive"], BOTH),
+    "massive-en": (["massive"], ["en"]),
+    "massive-10": (["massive"], BOTH),
+    "mintaka": (["mintaka"], BOTH),
+    "mintaka-low": (["mintaka"], BOTH),
+    "three-tasks": (OWN_SENTENCES, BOTH),
+    "three-tasks-tenth": (OWN_SENTENCES, BOTH),
+    "clinc150": (["clinc150"], ["en"]),
+    "asdc": (["asdc"], ["ja"]),
+    "niilc": (["niilc"], ["ja"]),
 }
 IMPLIED_BY_INTENT = {"scenario", "domain"}
 
@@ -43,10 +53,18 @@ def read(path):
     return rows
 
 
+def one_task(rows, label, task):
+    return [
+        {"text": row["text"], "lang": row["lang"], "labels": {task: row["labels"][label]}}
+        for row in rows
+    ]
+
+
 def studied(work, rows, lang, split, seed):
     """What training may see: no out-of-scope rows, and for some works only a few of the rest."""
     rows = [row for row in rows if row["labels"].get("intent") != "oos"]
-    if work == "mintaka-low" and lang == "en" and split == "train":
+    few = work == "three-tasks-tenth" or (work, lang) == ("mintaka-low", "en")
+    if few and split == "train":
         return rows[::10]
     if work != "massive-10":
         return rows
@@ -61,12 +79,14 @@ def studied(work, rows, lang, split, seed):
 
 
 def prepare(data, work, folder, settings, scored_split):
-    corpus, languages = WORKS[work]
+    corpora, languages = WORKS[work]
     folder.mkdir(parents=True, exist_ok=True)
     for key, split in ("data", "train"), ("dev", "dev"), ("test", scored_split):
         rows = []
-        for lang in languages:
+        for corpus, lang in product(corpora, languages):
             found = read(data / corpus / f"{lang}.{split}.jsonl.gz")
+            if corpora is OWN_SENTENCES:
+                found = one_task(found, *corpora[corpus])
             seed = settings.get("seed", 0)
             rows += found if key == "test" else studied(work, found, lang, split, seed)
         if rows:

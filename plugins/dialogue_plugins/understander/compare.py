@@ -15,6 +15,7 @@ from dialogue_plugins.commands.options import AsJson, ConfigFile
 if TYPE_CHECKING:
     from dialogue import Table
     from dialogue_models.understander.recipe import Recipe
+    from dialogue_models.understander.rows import Row
     from dialogue_plugins.understander.training_job import TrainingJob
 
 Scores = dict[str, dict[str, list[float]]]
@@ -58,11 +59,13 @@ def compare(
         names = [name.strip() for listed in sharing or () for name in listed.split(",")]
         for name in names:
             find_strategy(name, training.strategies)
+        test = training.rows(training.data.read(training.settings.test, "test").examples)
+        runs = out or loaded.folder / "runs"
         for seed in range(training.recipe.seed, training.recipe.seed + seeds):
             for name in dict.fromkeys(names or training.strategies):
                 recipe = replace(training.recipe, sharing=name, seed=seed)
                 row = scores.setdefault(name, defaultdict(list))
-                for cell, score in _run(training, recipe, out or loaded.folder / "runs").items():
+                for cell, score in _run(training, recipe, test, runs).items():
                     row[cell].append(score)
     if as_json:
         summary = {n: {c: _summary(one) for c, one in row.items()} for n, row in scores.items()}
@@ -71,26 +74,29 @@ def compare(
         print_table(_table(scores, seeds))
 
 
-def _run(training: "TrainingJob", recipe: "Recipe", out: Path) -> dict[str, float]:
+def _run(
+    training: "TrainingJob", recipe: "Recipe", test: "list[Row]", out: Path
+) -> dict[str, float]:
     """One model's scores, from its file if an earlier command finished it."""
     from dialogue_models.bundle import write_atomically
     from dialogue_models.understander.metrics import headlines, measure
     from dialogue_plugins.understander.evaluation import cross_validate, predict_all
     from dialogue_plugins.understander.model import Model
 
-    test = training.data.read(training.settings.test, "test").examples
-    folder = (
-        out / training.digest(recipe, [[row[:4] for row in test], training.settings.folds])[:16]
-    )
+    folder = out / training.digest(recipe, [test, training.settings.folds])[:16]
     result, name = folder / "metrics.json", f"{recipe.sharing}, seed {recipe.seed}"
     if not result.exists():
         if test:
             network = training.train(training.corpus, recipe, folder, name).open()
-            outcomes = predict_all(Model(network, None), training.rows(test))
+            outcomes, dev = predict_all(Model(network, None), test), network.manifest["metrics"]
         else:
-            outcomes = cross_validate(training, recipe, name)
-        write_atomically(result, json.dumps({"run": name, "metrics": measure(outcomes)}).encode())
-    return headlines(json.loads(result.read_bytes())["metrics"])
+            outcomes, dev = cross_validate(training, recipe, name), {}
+        run = {"run": name, "metrics": measure(outcomes), "dev": dev}
+        write_atomically(result, json.dumps(run).encode())
+    run = json.loads(result.read_bytes())
+    scores, on_dev = headlines(run["metrics"]), headlines(run["dev"])
+    means = {"mean": scores, "dev mean": on_dev}
+    return scores | {name: statistics.fmean(one.values()) for name, one in means.items() if one}
 
 
 def _summary(scores: list[float]) -> dict[str, Any]:
