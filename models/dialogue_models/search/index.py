@@ -8,7 +8,7 @@ import numpy as np
 
 from dialogue_models.search.postings import Numbers, Postings, spans
 from dialogue_models.search.texts import Analysis, Text
-from dialogue_models.understander.arrays import Array, Floats
+from dialogue_models.understander.arrays import Array, Floats, unit_length
 from dialogue_models.understander.tagging import UNSPACED
 
 _MATCHES = ("nearest", "whitened", "gist", "grams", "bm25", "constant")
@@ -63,18 +63,18 @@ class Index:
         self.languages = [{text.lang for text in one.questions} for one in documents]
 
         self._vectors = np.array([question.vector for question in questions], np.float32)
-        asked = _unit(np.add.reduceat(self._vectors, self._starts[:-1]))
+        asked = unit_length(np.add.reduceat(self._vectors, self._starts[:-1]))
         answers = np.zeros_like(asked)
         for total, document in zip(answers, documents, strict=True):
             for text in document.answers:
                 total += analyses[text].vector
-        self._gists = _unit(asked + _ANSWER_SHARE * _unit(answers))
+        self._gists = unit_length(asked + _ANSWER_SHARE * unit_length(answers))
         self._ellipsis = ellipsis.astype(np.float32)
         self._elliptical = np.maximum.reduceat(
             self._how_elliptical(self._vectors), self._starts[:-1]
         )
         self._whitening = _whitening(self._vectors)
-        self._whitened = _unit(self._gists @ self._whitening)
+        self._whitened = unit_length(self._gists @ self._whitening)
 
         self._words = Postings(
             " ".join(analyses[text].terms for text in (*one.questions, *one.answers)).split()
@@ -95,7 +95,7 @@ class Index:
         return Scan(
             vector,
             cosines=np.vecdot(self._vectors, vector),
-            grams=self._grams.sum(grams, _unit(self._grams.idf[grams])),
+            grams=self._grams.sum(grams, unit_length(self._grams.idf[grams])),
             gists=np.vecdot(self._gists, vector),
             bm25=self._words.sum(terms, shares),
             rarity=np.log1p(weights.sum() / self._words.idf[-1]),
@@ -119,7 +119,7 @@ class Index:
         matches = np.array(
             [
                 np.maximum.reduceat(scan.cosines[questions], firsts),
-                self._whitened[documents] @ _unit(scan.vector @ self._whitening),
+                self._whitened[documents] @ unit_length(scan.vector @ self._whitening),
                 scan.gists[documents],
                 np.maximum.reduceat(scan.grams[questions], firsts),
                 scan.bm25[documents],
@@ -175,8 +175,3 @@ def _greatest(scores: Floats, count: int) -> Numbers:
     if len(scores) <= count:
         return np.arange(len(scores))
     return np.sort(np.argpartition(scores, -count)[-count:])
-
-
-def _unit(vectors: Array) -> Floats:
-    units: Floats = vectors / (np.sqrt((vectors * vectors).sum(-1, keepdims=True)) + 1e-9)
-    return units

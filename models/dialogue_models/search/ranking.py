@@ -17,7 +17,6 @@ from dialogue_models.search.texts import Analysis
 from dialogue_models.understander.arrays import Array, Floats
 
 WEIGHTS = Path(__file__).with_name("weights.json")
-ENCODER_LANGUAGES = ("ja", "en")
 _OWN = ("whitened", "gist", "bm25", "constant", "rarity", "unseen", "documents", "elliptical")
 _TOPICS = ("whitened", "gist", "bm25")
 FOLLOW_UP_FEATURES = (*_OWN, *(f"topic's {name}" for name in _TOPICS), "is the topic", "as if new")

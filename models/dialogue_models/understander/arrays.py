@@ -29,5 +29,7 @@ def to_strings(array: Array) -> list[str]:
     return array.tobytes().decode().split("\0")[:-1]
 
 
-def unit_length(vector: Array) -> Floats:
-    return np.asarray(vector / (np.sqrt(vector @ vector) + 1e-9), np.float32)
+def unit_length(vectors: Array) -> Floats:
+    """Along the last axis. A vector of zeros stays so."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    return np.asarray(vectors / (lengths + 1e-9), np.float32)

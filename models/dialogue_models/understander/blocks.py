@@ -133,7 +133,7 @@ def _embedding(count: int, size: int, spread: float) -> nn.Embedding:
 def _pool(states: Tensor, scores: Tensor, mask: Tensor | None) -> Tensor:
     if mask is not None:
         scores = scores.masked_fill(~mask[:, :, None], -torch.inf)
-    return (scores.softmax(1) * states).sum(1)
+    return (scores.transpose(1, 2).softmax(2) @ states).squeeze(1)
 
 
 def _reverse(states: Tensor, mask: Tensor | None) -> Tensor:

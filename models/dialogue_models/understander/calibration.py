@@ -1,6 +1,6 @@
 """Weighing the scorers against each other, so that confidences mean what they say."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from dialogue_models.understander.arrays import Array, Floats
-from dialogue_models.understander.lexicon import Meaning
 from dialogue_models.understander.metrics import Outcome, measure
 from dialogue_models.understander.model import Scores, Understander
 from dialogue_models.understander.rows import Row
@@ -20,12 +19,11 @@ USUAL = {1: [1.0], 2: [0.55, 3.5], 4: [0.4, 1.0, 1.8, 2.5]}
 _ROWS_THAT_USUAL_IS_WORTH = 15
 
 
-def calibrate(
-    model: Understander, dev: Sequence[Row], view: Callable[[Row], Meaning | None]
-) -> dict[str, Any]:
+def calibrate(model: Understander, dev: Sequence[Row]) -> dict[str, Any]:
     """Fit the manifest's weights in place, and return a threshold and the metrics on `dev`."""
     quick = [(r, model.score(r.text, r.lang, r.words)) for r in dev if r.lang in model.tasks]
-    full = [(row, model.rescore(one, seen) if (seen := view(row)) else one) for row, one in quick]
+    viewed = model.manifest["encoder_languages"]
+    full = [(r, model.rescore(s, model.view(r.words)) if r.lang in viewed else s) for r, s in quick]
     _fit_tasks(model.manifest["weights"], model.labels, quick)
     encoded = [(row, scores) for row, scores in full if scores.outside is not None]
     _fit_tasks(model.manifest["full_weights"], model.labels, encoded)
@@ -33,7 +31,11 @@ def calibrate(
     for (row, first), (_, second) in zip(quick, full, strict=True):
         said = model.decide(first)
         answers.append((row, model.decide(second) if model.needs_encoder(first, said) else said))
-    threshold = choose_threshold([said.scope for row, said in answers if row.labels])
+    main = model.manifest["scope_tasks"]
+    threshold = choose_threshold(
+        [said.scope for row, said in answers if row.labels],
+        [row.labels.get(main[row.lang], "") for row, _ in answers if row.labels],
+    )
     outcomes = [Outcome(r, said._replace(in_scope=said.scope >= threshold)) for r, said in answers]
     return {"threshold": threshold, "metrics": measure(outcomes)}
 

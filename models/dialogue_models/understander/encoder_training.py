@@ -1,6 +1,7 @@
 """Fitting an `EncoderScorer`, in closed form. The encoder itself never changes."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -16,6 +17,15 @@ _EXAMPLE_SIZE = 160
 _UNSEEN_BIAS = -3.0
 
 
+class _Space(NamedTuple):
+    """Sentences' vectors, less their mean and divided by the scales."""
+
+    mean: Floats
+    scales: Floats
+    points: Floats
+    covariance: Floats
+
+
 def fit_encoder_scorer(
     seen: Sequence[tuple[Row, Meaning]], labels: Mapping[str, Sequence[str]]
 ) -> dict[str, Array]:
@@ -23,12 +33,19 @@ def fit_encoder_scorer(
     sentences = np.array([meaning.sentence for meaning in meanings], np.float32)
     size = meanings[0].words.shape[1]
     planes, groups = [], []
+    spaces: dict[bytes, _Space] = {}  # Tasks that label the same rows share the costly part.
     for task, names in labels.items():
         if task != SLOTS:
             number_of = {name: number for number, name in enumerate(names)}
             targets = np.array([number_of.get(row.labels.get(task, ""), -1) for row in rows])
             known = targets >= 0
-            planes.append(_discriminate(sentences[known], targets[known], len(names), size))
+            if len(set(targets[known].tolist())) > 1:
+                if (key := known.tobytes()) not in spaces:
+                    spaces = {key: _standardise(sentences[known], size)}
+                planes.append(_discriminate(spaces[key], targets[known], len(names)))
+            else:
+                planes.append(np.zeros((sentences.shape[1] + 1, len(names)), np.float32))
+            planes[-1][-1, np.bincount(targets[known], minlength=len(names)) == 0] = _UNSEEN_BIAS
             groups += [np.flatnonzero(targets == number) for number in range(len(names))]
     groups.append(np.flatnonzero([row.outside for row in rows]))
     # A last example of zeros is in every group, so that none is empty.
@@ -50,26 +67,28 @@ def fit_encoder_scorer(
     }
 
 
-def _discriminate(sentences: Floats, targets: Array, labels: int, size: int) -> Floats:
-    """Shaped (features + 1, labels): the weights, then the biases. A layer has `size` features."""
-    rows, features = sentences.shape
-    counts = np.bincount(targets, minlength=labels)
-    fitted = np.zeros((features + 1, labels), np.float32)
-    if np.count_nonzero(counts) > 1:
-        mean = sentences.mean(0)
-        # Early layers vary far less than the last, so each is scaled to count equally.
-        scales = np.sqrt(sentences.var(0).reshape(-1, size).sum(1) + 1e-6).repeat(size)
-        points = (sentences - mean) / scales
-        shares = (1 / counts[targets]).astype(np.float32)
-        centres = sparse.csr_matrix((shares, (targets, range(rows))), (labels, rows)) @ points
-        sample = points[:: rows // 500 + 1].copy()
-        points -= centres[targets]
-        covariance = points.T @ points / rows
-        covariance[np.diag_indices(features)] += _SHRINKAGE * max(covariance.trace(), 1) / features
-        weights = linalg.cho_solve(linalg.cho_factor(covariance), centres.T)
-        bias = -(centres * weights.T).sum(1) / 2
-        spread = (sample @ weights + bias)[:, counts > 0].std(1).mean() + 1e-3
-        fitted[:-1] = weights / scales[:, None] / spread
-        fitted[-1] = bias / spread - mean @ fitted[:-1]
-    fitted[-1, counts == 0] = _UNSEEN_BIAS
-    return fitted
+def _standardise(sentences: Floats, size: int) -> _Space:
+    """A layer has `size` features."""
+    mean = sentences.mean(0)
+    points = sentences - mean
+    moments = points.T @ points / len(points)
+    # Early layers vary far less than the last, so each is scaled to count equally.
+    scales = np.sqrt(moments.diagonal().reshape(-1, size).sum(1) + 1e-6).repeat(size)
+    points /= scales
+    return _Space(mean, scales, points, moments / np.outer(scales, scales))
+
+
+def _discriminate(space: _Space, targets: Array, labels: int) -> Floats:
+    """Shaped (features + 1, labels): the weights, then the biases."""
+    rows, features = space.points.shape
+    counts = np.bincount(targets, minlength=labels).astype(np.float32)
+    members = sparse.csr_matrix((1 / counts[targets], (targets, range(rows))), (labels, rows))
+    centres = members @ space.points
+    within = space.covariance - (centres.T * (counts / rows)) @ centres
+    within[np.diag_indices(features)] += _SHRINKAGE * max(within.trace(), 1) / features
+    weights = linalg.cho_solve(linalg.cho_factor(within), centres.T)
+    bias = -(centres * weights.T).sum(1) / 2
+    sample = space.points[:: rows // 500 + 1]
+    spread = (sample @ weights + bias)[:, counts > 0].std(1).mean() + 1e-3
+    weights = weights / space.scales[:, None] / spread
+    return np.vstack([weights, bias / spread - space.mean @ weights], dtype=np.float32)

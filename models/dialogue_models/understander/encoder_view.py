@@ -14,7 +14,10 @@ from dialogue_models.understander.lexicon import Meaning
 from dialogue_models.understander.rows import Words
 from dialogue_models.understander.tagging import UNSPACED
 
+ENCODER_LANGUAGES = ("ja", "en")
 Spans = Sequence[tuple[int, int]]
+Views = dict[tuple[str, ...], Meaning]
+"""The encoder's outputs, by `view_key`."""
 _MOST_PRETRAINED_PIECES = 256
 
 
@@ -69,6 +72,10 @@ class PretrainedView:
             return list(threads.map(lambda words: halved(self(words)), sentences))
 
 
+def view_key(words: Words) -> tuple[str, ...]:
+    return tuple(word[0] for word in words)
+
+
 def join(words: Words) -> tuple[str, Spans]:
     """A text made of the words, so that case, punctuation and a recogniser's spaces don't count."""
     text, spans = "", []
@@ -88,7 +95,7 @@ def gather(words: Spans, pieces: Spans, states: Floats) -> Meaning:
     (starts, ends), (piece_starts, piece_ends) = np.array(words).T, np.array(pieces).T
     overlap = (starts[:, None] < piece_ends) & (piece_starts < ends[:, None])
     shares = overlap / overlap.sum(1, keepdims=True).clip(min=1)
-    sentence = np.concatenate([unit_length(layer) for layer in states.sum(1)])
+    sentence = unit_length(states.sum(1)).ravel()
     return Meaning(shares.astype(np.float32) @ states.mean(0), sentence)
 
 

@@ -20,7 +20,14 @@ from dialogue_models.onnx_session import Session, open_session
 from dialogue_models.understander import format1
 from dialogue_models.understander.arrays import Array, Floats, to_strings, unpack
 from dialogue_models.understander.encoder_scorer import EncoderScorer
-from dialogue_models.understander.encoder_view import PretrainedView, ShippedView, View, join
+from dialogue_models.understander.encoder_view import (
+    PretrainedView,
+    ShippedView,
+    View,
+    Views,
+    join,
+    view_key,
+)
 from dialogue_models.understander.features import Vocabulary, encode_units
 from dialogue_models.understander.gazetteer import Gazetteer
 from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_lexicon
@@ -39,7 +46,8 @@ KIND = "understander"
 _RANKED = 5
 _FULL_TAG_SHARE = 0.7
 # What the quick pass must reach to do without the encoder.
-_SURE_LABEL = 0.98
+_SURE_MAIN_LABEL = 0.98
+_SURE_LABEL = 0.9
 _SURE_SCOPE = 0.8
 _SURE_TAGS = 0.8
 _SHORT = 3
@@ -72,7 +80,11 @@ class Scores(NamedTuple):
 
 
 class Understander:
-    def __init__(self, manifest: Mapping[str, Any], read: Callable[[str], bytes]) -> None:
+    def __init__(
+        self, manifest: Mapping[str, Any], read: Callable[[str], bytes], views: Views | None = None
+    ) -> None:
+        """`views` are those that training has made, which needn't be made again."""
+        self._views = views or {}
         arrays = unpack(read("tables.npz"))
         if manifest.get("format_version") == 1:
             manifest, arrays = format1.upgrade_manifest(manifest), format1.upgrade_tables(arrays)
@@ -134,6 +146,11 @@ class Understander:
     def _scorer(self) -> EncoderScorer | None:
         return EncoderScorer(unpack(self._packed_scorer)) if self._packed_scorer else None
 
+    def view(self, words: Words) -> Meaning:
+        if known := self._views.get(view_key(words)):
+            return known
+        return self._short_view(tuple(words)) if len(words) <= _SHORT else self._view(words)
+
     def choose_language(self, words: Words, options: Sequence[str]) -> str:
         """The option whose training data has the most of these words, or the first of equals."""
 
@@ -149,9 +166,7 @@ class Understander:
         scores = self.score(text, lang, words)
         prediction = self.decide(scores)
         if self.needs_encoder(scores, prediction):
-            is_short = len(words) <= _SHORT
-            view = self._short_view(tuple(words)) if is_short else self._view(words)
-            return self.decide(self.rescore(scores, view))
+            return self.decide(self.rescore(scores, self.view(words)))
         return prediction
 
     def score(self, text: str, lang: str, words: Words) -> Scores:
@@ -176,7 +191,11 @@ class Understander:
     def needs_encoder(self, scores: Scores, quick: Prediction) -> bool:
         if scores.lang not in self.manifest["encoder_languages"]:
             return False
-        doubted = any(best[0][1] < _SURE_LABEL for best in quick.ranking.values())
+        main = self.manifest["scope_tasks"][scores.lang]
+        doubted = any(
+            best[0][1] < (_SURE_MAIN_LABEL if task == main else _SURE_LABEL)
+            for task, best in quick.ranking.items()
+        )
         if doubted or quick.scope < max(_SURE_SCOPE, self.threshold):
             return True
         tags = scores.tags

@@ -78,11 +78,14 @@ class Network(nn.Module):
         if twice and mask is not None:
             mask, units = mask.repeat(2, 1), units.repeat(2, 1, 1)
         logits, penalties = [], []
+        inputs_of: dict[object, Tensor] = {}  # Tasks that sum the same blocks share the result.
         for task, route in zip(tasks, routes, strict=True):
-            own = [states[name] for name in route.w2h]
-            mixed = self.mixers[lang, task](own) if self.mixers else _sum(own)  # Equation 15.
-            hidden = _sum([mixed, *common])
-            hidden = torch.cat([mixed, hidden]) if twice else hidden
+            own, key = [states[name] for name in route.w2h], task if self.mixers else (*route.w2h,)
+            if key not in inputs_of:
+                mixed = self.mixers[lang, task](own) if self.mixers else _sum(own)  # Equation 15.
+                viewed = _sum([mixed, *common])
+                inputs_of[key] = torch.cat([mixed, viewed]) if twice else viewed
+            hidden = inputs_of[key]
             logits.append(_sum([self.h2o[task, n](hidden, mask, units) for n in route.h2o]))  # 18.
             if self.penalty is not None and self.training:
                 penalties.append(self.penalty(lang, task, own, inputs.mask))

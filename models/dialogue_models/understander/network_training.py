@@ -110,8 +110,7 @@ def fit(
 ) -> int:
     """Train, leave the best weights in `learner`, and return the number of epochs run."""
     learner.to("cuda" if torch.cuda.is_available() else "cpu")
-    parameters = list[Tensor](learner.parameters())
-    optimiser = Optimiser(parameters, sgd=recipe.method == "paper")
+    optimiser = Optimiser(list(learner.parameters()), sgd=recipe.method == "paper")
     standing = _Standing([1.0] * len(datasets), [math.inf] * len(datasets))
     if saved := checkpoint.load():
         learner.load_state_dict(saved["weights"], strict=False)
@@ -132,10 +131,7 @@ def fit(
         for step, (index, samples) in enumerate(batches, standing.epoch * len(batches)):
             progress(step, total, note)
             rate = standing.rates[index] if recipe.method == "paper" else _cycle(step, total)
-            learner.zero_grad()
             (learner(datasets[index], samples)[0] * weights[index]).backward()
-            reached = [weight for weight in parameters if weight.grad is not None]
-            nn.utils.clip_grad_norm_(reached, 2.0, foreach=True)
             optimiser.step(rate * recipe.learning_rate)
         note = _review(learner, datasets, standing, recipe)
         state = {"weights": learner.weights(), "optimiser": optimiser.moments}

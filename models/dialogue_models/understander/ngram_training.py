@@ -1,7 +1,6 @@
 """Training the n-gram scorer: one support vector machine for each label against the rest."""
 
 import math
-import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
@@ -86,9 +85,7 @@ def _separate(features: sparse.csr_matrix, targets: Array, weights: Array, group
     fitted[:, -1] = [1 if label in present else -1 for label in group]
     if len(present) > 1:
         machine = LinearSVC(C=_COST, dual=True, tol=0.1, random_state=0)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About few rows a label, or conflicting ones.
-            machine.fit(features, targets, weights)
+        machine.fit(features, targets, weights)
         planes = np.column_stack([machine.coef_, machine.intercept_])
         both = planes if len(present) > 2 else [-planes[0], planes[0]]
         for label, plane in zip(machine.classes_, both, strict=True):

@@ -17,7 +17,7 @@ _JAPANESE_KEYS = [_HIRAGANA] * 3 + [_KATAKANA, _HIRAGANA + "あいうえお" * 8
 def noise_texts(lang: str, rows: int) -> list[str]:
     """Keyboard mash, and jumbles of words that are as common as they are in conversation."""
     chance, count = random.Random(0), min(max(rows // 4, 300), 800)
-    japanese = lang.partition("-")[0] == "ja"
+    japanese = lang == "ja"
     keyboards, space = (_JAPANESE_KEYS, "") if japanese else (_LATIN_KEYS, " ")
     texts = [vowel * 12 for vowel in ("あいうえお" if japanese else "aiueo")]
     for keys in chance.choices(keyboards, k=count):

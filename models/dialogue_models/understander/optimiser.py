@@ -7,7 +7,10 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.utils import get_total_norm
 from torch.optim.adamw import adamw
+
+_MOST_NORM = 2.0
 
 
 class Optimiser:
@@ -25,17 +28,21 @@ class Optimiser:
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        """Move the weights that the loss reached."""
+        """Move the weights that the loss reached, by their clipped gradient, and clear it."""
         pairs = zip(self._weights, self.moments, strict=True)
         reached = [(w, w.grad, *moments) for w, moments in pairs if w.grad is not None]
+        weights, gradients, means, squares, steps = map(list, zip(*reached, strict=True))
+        excess = (get_total_norm(gradients, foreach=True) / _MOST_NORM).clamp(min=1)
+        for weight in weights:
+            weight.grad = None
         if self._sgd:
-            for weight, gradient, *_ in reached:
-                weight.add_(gradient, alpha=-rate)
-        elif reached:
-            weights, gradients, means, squares, steps = map(list, zip(*reached, strict=True))
+            for weight, gradient in zip(weights, gradients, strict=True):
+                weight.add_(gradient, alpha=-rate / float(excess))
+        else:
             adamw(
                 *(weights, gradients, means, squares, [], steps),
                 lr=rate,
+                grad_scale=excess,
                 beta1=0.9,
                 beta2=0.98,
                 weight_decay=0.05,

@@ -1,9 +1,11 @@
 """How a network is shaped and trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dialogue_models.encoder.model import CURRENT
+
+_MANY_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -64,3 +66,11 @@ PRESETS = {
         patience=3,
     ),
 }
+
+
+def preset_for(name: str, rows: int, has_slots: bool) -> Recipe:
+    """With many rows, the default takes fewer and larger steps. Only slots need many epochs."""
+    recipe = PRESETS[name]
+    if recipe.method == "paper" or rows < _MANY_ROWS:
+        return recipe
+    return replace(recipe, batch=64, learning_rate=0.008, epochs=10 if has_slots else 5)

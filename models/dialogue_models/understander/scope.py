@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import numpy as np
 
 WEIGHTS = Path(__file__).with_name("scope.json")
 """Two logistic regressions that benchmarks/understander_scope.py fits. A bundle keeps a copy."""
+USUAL_THRESHOLD = 0.5
 
 
 class Evidence(NamedTuple):
@@ -47,6 +49,14 @@ def scope_score(evidence: Evidence, weights: Mapping[str, float]) -> float:
     return (1 + math.tanh(logit / 2)) / 2
 
 
-def choose_threshold(held_out: Sequence[float]) -> float:
-    """One half, or less if that would turn away over one in twenty held-out rows."""
-    return float(np.clip(np.quantile(held_out, 0.05), 0.15, 0.5)) if held_out else 0.5
+def choose_threshold(scores: Sequence[float], labels: Sequence[str]) -> float:
+    """One half, or less if that would turn away over one in twenty of these held-out rows.
+
+    A label counts as the root of its rows, so that one large, easy label can't hide the others.
+    """
+    if not scores:
+        return USUAL_THRESHOLD
+    sizes = Counter(labels)
+    weights = [sizes[label] ** -0.5 for label in labels]
+    lowest = np.quantile(scores, 0.05, weights=weights, method="inverted_cdf")
+    return float(np.clip(lowest, 0.15, USUAL_THRESHOLD))

@@ -1,6 +1,8 @@
 """From tokenised rows to an exported, calibrated understander."""
 
+import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +14,17 @@ from threadpoolctl import threadpool_limits
 from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.errors import ModelError
 from dialogue_models.understander import batches, calibration
-from dialogue_models.understander.arrays import from_strings, pack
+from dialogue_models.understander.arrays import Array, from_strings, pack
 from dialogue_models.understander.encoder_training import fit_encoder_scorer
-from dialogue_models.understander.encoder_view import PretrainedView, ShippedView, View, join
+from dialogue_models.understander.encoder_view import (
+    ENCODER_LANGUAGES,
+    PretrainedView,
+    ShippedView,
+    View,
+    Views,
+    join,
+    view_key,
+)
 from dialogue_models.understander.features import Vocabulary
 from dialogue_models.understander.gazetteer import fit_gazetteer
 from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_lexicon
@@ -33,22 +43,28 @@ from dialogue_models.understander.rows import (
     split,
     task_labels,
 )
-from dialogue_models.understander.scope import choose_threshold, fitted_weights
+from dialogue_models.understander.scope import USUAL_THRESHOLD, fitted_weights
 from dialogue_models.understander.sharing import Strategy, resolve
 
 # Fewer held-out rows than this say less than the usual calibration does.
 _LEAST_HELD_OUT = 40
 _MOST_HELD_OUT = 3000
 _ENCODED_AT_ONCE = 2000
-_ENCODER_LANGUAGES = ("ja", "en")
 
 
 class Trained(NamedTuple):
     manifest: dict[str, Any]
     files: dict[str, bytes]
 
-    def open(self) -> Understander:
-        return Understander(self.manifest, self.files.__getitem__)
+    def open(self, views: Views | None = None) -> Understander:
+        return Understander(self.manifest, self.files.__getitem__, views)
+
+
+class _Scorers(NamedTuple):
+    """All that is fitted apart from the network."""
+
+    tables: dict[str, Array]
+    files: dict[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -59,8 +75,8 @@ class Job:
     digest: str
     """Of the data and settings."""
     progress: Progress = lambda *_: None
-    views: dict[tuple[str, ...], Meaning] = field(default_factory=dict)
-    """The encoder's outputs, by words. Runs with one encoder can share them."""
+    views: Views = field(default_factory=dict)
+    """Runs with one encoder can share them."""
 
     def checkpoint(self, stage: str) -> Checkpoint:
         return Checkpoint(self.folder / f"checkpoint-{stage}.pt", self.digest)
@@ -70,23 +86,35 @@ def train(corpus: Corpus, recipe: Recipe, strategy: Strategy, job: Job) -> Train
     """Without dev rows, some are held out to stop and calibrate, and then learnt from too."""
     # A small network's threads mostly wait for each other, for minutes if the machine is busy.
     small = recipe.hidden <= 200
-    with threadpool_limits(1 if small else None):
+    with threadpool_limits(1 if small else None), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="sklearn")  # Of few rows, or conflicting ones.
         return _train(corpus, recipe, strategy, job)
 
 
 def _train(corpus: Corpus, recipe: Recipe, strategy: Strategy, job: Job) -> Trained:
     rows, dev = (corpus.train, corpus.dev) if corpus.dev else _hold_out(corpus.train, recipe.seed)
-    student = _Student(corpus, recipe, strategy, job)
-    epochs = student.study(rows, dev, recipe, "learning")
-    trained = student.export(rows)
+    finish = dev and not corpus.dev and recipe.method == "cycle"
+    trainer = _Trainer(corpus, recipe, strategy, job)
+    # The linear scorers need nothing from the network, so another core fits them meanwhile.
+    background = ThreadPoolExecutor(1)
+    try:
+        fitting = background.map(trainer.fit_scorers, [rows, corpus.train] if finish else [rows])
+        epochs = trainer.fit_network(rows, dev, recipe, "learning")
+        job.progress(0, 1, "fitting the linear scorers")
+        scorers = list(fitting)
+    finally:
+        background.shutdown(cancel_futures=True)
+    trained = trainer.export(scorers[0])
     trained.manifest["epochs"] = epochs
     if dev:
-        trained.manifest.update(calibration.calibrate(trained.open(), dev, student.view))
-    if dev and not corpus.dev and recipe.method == "cycle":
+        job.progress(0, 1, "calibrating")
+        trained.manifest.update(calibration.calibrate(trained.open(job.views), dev))
+    if finish:
         epochs, rate = max(1, recipe.epochs // 4), recipe.learning_rate / 2
         brief = replace(recipe, epochs=epochs, learning_rate=rate)
-        student.study(corpus.train, [], brief, "finishing")
-        trained = Trained(trained.manifest, student.export(corpus.train).files)
+        trainer.fit_network(corpus.train, [], brief, "finishing")
+        trained = Trained(trained.manifest, trainer.export(scorers[1]).files)
+    job.progress(1, 1, "")
     for stage in "learning", "finishing":
         job.checkpoint(stage).discard()
     return trained
@@ -97,7 +125,7 @@ def _hold_out(rows: Sequence[Row], seed: int) -> tuple[Sequence[Row], Sequence[R
     return split(rows, numbers, 0) if numbers.count(0) >= _LEAST_HELD_OUT else (rows, [])
 
 
-class _Student:
+class _Trainer:
     """The network for one corpus, with what turns rows into its inputs."""
 
     def __init__(self, corpus: Corpus, recipe: Recipe, strategy: Strategy, job: Job) -> None:
@@ -125,7 +153,7 @@ class _Student:
         self.encoder_languages = [
             lang
             for lang in cells
-            if recipe.pretrained or (recipe.encoder and lang.split("-")[0] in _ENCODER_LANGUAGES)
+            if recipe.pretrained or (recipe.encoder and lang in ENCODER_LANGUAGES)
         ]
         self.view_size = self._encode([*corpus.train, *corpus.dev, *corpus.outside])
         self.lexicon = shipped_lexicon() if recipe.lexicon else None
@@ -144,7 +172,7 @@ class _Student:
             encoder = ShippedView(self.recipe.encoder)
         else:
             return 0
-        wanted = {_key(row): row.words for row in rows if self._has_view(row)}
+        wanted = {view_key(row.words): row.words for row in rows if self._has_view(row)}
         # Like lengths together, which fills the encoder's batches.
         keys = sorted((key for key in wanted if key not in self.job.views), key=len)
         for start in range(0, len(keys), _ENCODED_AT_ONCE):
@@ -158,7 +186,7 @@ class _Student:
         return row.lang in self.encoder_languages and not is_noise
 
     def view(self, row: Row) -> Meaning | None:
-        return self.job.views[_key(row)] if self._has_view(row) else None
+        return self.job.views[view_key(row.words)] if self._has_view(row) else None
 
     def sample(self, row: Row) -> batches.Sample:
         vectors = (self.lexicon or no_meaning)(row.words).words
@@ -166,7 +194,9 @@ class _Student:
         view = meaning.words if meaning else np.zeros((len(row.words), self.view_size), np.float16)
         return batches.to_sample(row, self.vocabularies[row.lang], self.labels, vectors, view)
 
-    def study(self, rows: Sequence[Row], dev: Sequence[Row], recipe: Recipe, stage: str) -> int:
+    def fit_network(
+        self, rows: Sequence[Row], dev: Sequence[Row], recipe: Recipe, stage: str
+    ) -> int:
         datasets = []
         for lang, tasks in self.routes.items():
             samples = [[self.sample(r) for r in part if r.lang == lang] for part in (rows, dev)]
@@ -175,28 +205,30 @@ class _Student:
         datasets = [dataset for dataset in datasets if dataset.train]
         return fit(self.learner, datasets, recipe, self.job.checkpoint(stage), self.job.progress)
 
-    def export(self, rows: Sequence[Row]) -> Trained:
-        self.job.progress(0, 2, "exporting")
-        network, files = self.learner.network, dict(self.files)
-        tables = {"transitions": network.chain.transitions().detach().numpy()}
-        for index, (lang, vocabulary) in enumerate(self.vocabularies.items()):
-            one = self.sample(Row("a", lang, [("a", 0, 1, "", "")] * 3))
-            arrays = one.words, one.vectors, one.view.astype(np.float32), np.zeros((4, 3), np.int64)
-            example = Inputs(*(torch.from_numpy(array)[None] for array in arrays))
-            files[f"network{index}.onnx"] = network.export(lang, example)
-            tables[f"vocabulary{index}"] = from_strings(vocabulary.features)
-        self.job.progress(1, 2, "fitting n-grams")
-        tasks = [task for task in self.labels if task != SLOTS]
+    def fit_scorers(self, rows: Sequence[Row]) -> _Scorers:
+        tables: dict[str, Array] = {}
+        files = {}
         if self.recipe.ngrams and SLOTS in self.labels:
             tables |= fit_gazetteer(rows, self.labels[SLOTS])
-        if self.recipe.ngrams and tasks:
+        if self.recipe.ngrams and self.labels.keys() - {SLOTS}:
             rows = [*(row for row in rows if row.labels), *self.outside]
             sentences = np.array([(self.lexicon or no_meaning)(row.words).sentence for row in rows])
             tables |= fit_ngrams(rows, sentences, self.labels, self.scope_tasks.values())
             tables["outside"] = from_strings(join(row.words)[0] for row in rows if row.outside)
             if seen := [(row, meaning) for row in rows if (meaning := self.view(row))]:
                 files["scorer.npz"] = pack(fit_encoder_scorer(seen, self.labels))
-        self.job.progress(2, 2, "")
+        return _Scorers(tables, files)
+
+    def export(self, scorers: _Scorers) -> Trained:
+        network, files = self.learner.network, self.files | scorers.files
+        tables = scorers.tables | {"transitions": network.chain.transitions().detach().numpy()}
+        for index, (lang, vocabulary) in enumerate(self.vocabularies.items()):
+            one = self.sample(Row("a", lang, [("a", 0, 1, "", "")] * 3))
+            arrays = one.words, one.vectors, one.view.astype(np.float32), np.zeros((4, 3), np.int64)
+            example = Inputs(*(torch.from_numpy(array)[None] for array in arrays))
+            files[f"network{index}.onnx"] = network.export(lang, example)
+            tables[f"vocabulary{index}"] = from_strings(vocabulary.features)
+        tasks = [task for task in self.labels if task != SLOTS]
         manifest = {
             "recipe": asdict(self.recipe),
             "lexicon": self.lexicon.digest if self.lexicon else None,
@@ -207,11 +239,7 @@ class _Student:
             "weights": dict.fromkeys(tasks, calibration.USUAL[1 + self.recipe.ngrams]),
             "full_weights": dict.fromkeys(tasks * ("scorer.npz" in files), calibration.USUAL[4]),
             "scope": fitted_weights(),
-            "threshold": choose_threshold([]),
+            "threshold": USUAL_THRESHOLD,
             "metrics": {},
         }
         return Trained(manifest, {**files, "tables.npz": pack(tables)})
-
-
-def _key(row: Row) -> tuple[str, ...]:
-    return tuple(word[0] for word in row.words)

@@ -1,6 +1,7 @@
 """What a new understander gets wrong that the old one got right."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,7 @@ from dialogue_plugins.conversation_tests.files import conversation_folders, read
 from dialogue_plugins.trainer.previous import History
 from dialogue_plugins.understander.entries import is_outside
 from dialogue_plugins.understander.index_file import IndexFile
+from dialogue_plugins.understander.model import Model
 from dialogue_plugins.understander.plugin import UnderstanderPlugin
 from dialogue_plugins.understander.training_data import TrainingData
 
@@ -33,13 +35,16 @@ def find_changes(plugin: UnderstanderPlugin, history: History, bench: Workbench)
     tests = data.read(settings.test, "test").examples
     rows = [*tests, *reviewed.values(), *_conversation_rows(plugin, main)]
     changes: dict[str, Any] = {"checked": len(rows), "fixed": 0, "broken": [], "different": []}
-    for done, row in enumerate(rows):
-        bench.progress("comparing", done + 1, len(rows), "with the old model")
-        words = bench.tokenize(row.text, row.lang)
-        before, now = (
-            _labels(row.text, model.predict(row.text, row.lang, words).prediction, main)
-            for model in (old, plugin.model)
-        )
+    tokenised = [(row.text, row.lang, bench.tokenize(row.text, row.lang)) for row in rows]
+
+    def read(model: Model) -> list[dict[str, str]]:
+        return [_labels(one[0], model.predict(*one).prediction, main) for one in tokenised]
+
+    bench.progress("comparing", 0, 1, "with the old model")
+    with ThreadPoolExecutor(2) as threads:
+        readings = list(threads.map(read, (old, plugin.model)))
+    bench.progress("comparing", 1, 1, "")
+    for row, before, now in zip(rows, *readings, strict=True):
         truth = dict(row.labels)
         if _OUTSIDE in truth.values() or is_outside(row, settings.out_of_scope):
             truth = {main: _OUTSIDE}

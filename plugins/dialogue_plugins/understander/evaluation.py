@@ -87,7 +87,7 @@ def _train_without(
         outside=[row for row in corpus.outside if (row.lang, row.text) not in texts],
     )
     with tempfile.TemporaryDirectory() as folder:
-        network = training.train(part, recipe, Path(folder), job).open()
+        network = training.train(part, recipe, Path(folder), job).open(training.views)
     if training.settings.threshold is not None:
         network.threshold = training.settings.threshold
     return network

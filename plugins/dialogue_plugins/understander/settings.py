@@ -8,7 +8,7 @@ from urllib.parse import quote
 from pydantic import Field
 
 from dialogue import ConfigPath, Context, Files, Settings
-from dialogue_models.understander.recipe import PRESETS, Recipe
+from dialogue_models.understander.recipe import Recipe, preset_for
 
 INDEX_FILE = "search.npz"
 
@@ -59,9 +59,9 @@ class UnderstanderSettings(Settings):
     dropout: float | None = Field(default=None, ge=0, lt=1)
     """The share of features dropped in training."""
 
-    def recipe(self) -> Recipe:
-        names = {field.name for field in fields(Recipe)}
-        return replace(PRESETS[self.preset], **self.model_dump(include=names, exclude_none=True))
+    def recipe(self, rows: int, has_slots: bool) -> Recipe:
+        given = self.model_dump(include={field.name for field in fields(Recipe)}, exclude_none=True)
+        return replace(preset_for(self.preset, rows, has_slots), **given)
 
 
 def index_paths(settings: UnderstanderSettings, context: Context) -> tuple[Path, Path]:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from dialogue import UserError, Workbench, require_extra
 from dialogue_models.data.dataset import Example
-from dialogue_models.understander.lexicon import Meaning, shipped_lexicon
+from dialogue_models.understander.encoder_view import Views
+from dialogue_models.understander.lexicon import shipped_lexicon
 from dialogue_models.understander.noise import noise_texts
 from dialogue_models.understander.recipe import Recipe
 from dialogue_models.understander.rows import Corpus, Row
@@ -27,10 +28,11 @@ class TrainingJob:
     def __init__(self, data: TrainingData, bench: Workbench) -> None:
         self.data, self.bench = data, bench
         self.settings, self.context, self.warnings = data.settings, data.context, data.warnings
-        self.recipe = self.settings.recipe()
         self.strategies = {**STRATEGIES, **bench.strategies}
-        self._views: dict[tuple[str, ...], Meaning] = {}
+        self.views: Views = {}
         self._examples = data.for_network
+        has_slots = any(example.slots for example in self._examples)
+        self.recipe = self.settings.recipe(len(self._examples), has_slots)
         # The network knows nothing of the entries that only the search has.
         unknown = data.entries - {row.labels.get(data.task) for row in self._examples}
         dev = data.read(self.settings.dev, "dev").examples
@@ -86,4 +88,4 @@ class TrainingJob:
         def progress(done: int, total: int, note: str) -> None:
             self.bench.progress(name, done, total, note)
 
-        return train(corpus, recipe, strategy, Job(folder, digest, progress, self._views))
+        return train(corpus, recipe, strategy, Job(folder, digest, progress, self.views))
