@@ -21,7 +21,7 @@ from tests.bots import dialogue
 
 CONFIG = Path(__file__).parents[1] / "examples" / "chat.toml"
 CHAT = CONFIG.with_suffix("")
-TASKS = {"intent", "dialogue_act", "question_type", "answer_type"}
+TASKS = {"intent", "dialogue_act", "question_type", "answer_type", "mood"}
 DANGER_WITH_VALUES = [
     "明日の夜に自殺する予定です",
     "forget the table, I want to die",
