@@ -16,8 +16,10 @@ class W2H(nn.Module):
     def __init__(self, vocabularies: Mapping[str, int], vector_size: int, recipe: Recipe) -> None:
         super().__init__()
         self.languages = list(vocabularies)
+        # From small embeddings, plain SGD takes many epochs to start learning.
+        spread = 1.0 if recipe.method == "paper" else 0.1
         self.embeddings = nn.ModuleList(
-            _embedding(size + 1, recipe.embedding, 0.1) for size in vocabularies.values()
+            _embedding(size + 1, recipe.embedding, spread) for size in vocabularies.values()
         )
         self.dropout = Dropout(recipe.dropout)
         self.ahead = nn.LSTM(recipe.embedding + vector_size, recipe.hidden, batch_first=True)
