@@ -174,7 +174,6 @@ def wyoming(
 ) -> None:
     """Send files or a microphone to a Wyoming speech-to-text server."""
     require_extra("audio", *AUDIO_MODULES)
-    Address.parse(server)
     languages = shared.languages if shared.lang else ()
     recogniser = WyomingRecogniser(languages, server, append, patience=10)
     _listen(shared, files, lambda: recogniser, rate, pause)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from dialogue.bot import Bot
 
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -58,5 +60,4 @@ def extend_page(
 
 
 def read_files(folder: Path) -> dict[str, bytes]:
-    kinds = (".html", ".css", ".js")
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix in kinds}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix in MEDIA_TYPES}

@@ -8,11 +8,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from dialogue.bot import Bot
-from dialogue_plugins.http.extensions import extensions_of, read_files
+from dialogue_plugins.http.extensions import MEDIA_TYPES, extensions_of, read_files
 from dialogue_plugins.http.guard import is_visitor
 from dialogue_plugins.http.settings import HttpSettings
 
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
     "media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors "
@@ -44,7 +43,7 @@ class Page:
         headers = self._headers | {"ETag": f'"{hashlib.sha256(files[name]).hexdigest()[:16]}"'}
         if request.headers.get("if-none-match") == headers["ETag"]:
             return Response(status_code=304, headers=headers)
-        return Response(files[name], 200, headers, _TYPES[Path(name).suffix])
+        return Response(files[name], 200, headers, MEDIA_TYPES[Path(name).suffix])
 
     async def about(self, request: Request) -> Response:
         config = self._bot.config

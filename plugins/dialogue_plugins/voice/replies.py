@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from dialogue.client import BotError
 from dialogue.messages import Delta, Error, Id, Reply
@@ -42,7 +42,7 @@ class SpokenReply:
         self._text = ""
 
     async def follow(self, answers: AsyncIterator[Delta | Reply]) -> Reply:
-        timers: list[Any] = []
+        timers: list[asyncio.TimerHandle] = []
         try:
             async for answer in answers:
                 if isinstance(answer, Delta) and self._playback and self._playback.by_sentence:
