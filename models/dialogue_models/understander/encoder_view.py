@@ -17,7 +17,7 @@ from dialogue_models.understander.tagging import UNSPACED
 ENCODER_LANGUAGES = ("ja", "en")
 Spans = Sequence[tuple[int, int]]
 Views = dict[tuple[str, ...], Meaning]
-"""The encoder's outputs, by `view_key`."""
+"""The encoder's outputs, by `word_texts`."""
 _MOST_PRETRAINED_PIECES = 256
 
 
@@ -70,10 +70,6 @@ class PretrainedView:
     def many(self, sentences: Sequence[Words]) -> list[Meaning]:
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             return list(threads.map(lambda words: halved(self(words)), sentences))
-
-
-def view_key(words: Words) -> tuple[str, ...]:
-    return tuple(word[0] for word in words)
 
 
 def join(words: Words) -> tuple[str, Spans]:

@@ -26,13 +26,12 @@ from dialogue_models.understander.encoder_view import (
     View,
     Views,
     join,
-    view_key,
 )
 from dialogue_models.understander.features import Vocabulary, encode_units
 from dialogue_models.understander.gazetteer import Gazetteer
 from dialogue_models.understander.lexicon import Meaning, no_meaning, shipped_lexicon
 from dialogue_models.understander.ngrams import NgramScorer
-from dialogue_models.understander.rows import SLOTS, Words
+from dialogue_models.understander.rows import SLOTS, Words, word_texts
 from dialogue_models.understander.scope import Evidence, scope_score
 from dialogue_models.understander.tagging import (
     Unit,
@@ -147,7 +146,7 @@ class Understander:
         return EncoderScorer(unpack(self._packed_scorer)) if self._packed_scorer else None
 
     def view(self, words: Words) -> Meaning:
-        if known := self._views.get(view_key(words)):
+        if known := self._views.get(word_texts(words)):
             return known
         return self._short_view(tuple(words)) if len(words) <= _SHORT else self._view(words)
 

@@ -30,6 +30,11 @@ class Corpus(NamedTuple):
     """Out-of-scope rows to learn from, made up or the user's. They have no labels."""
 
 
+def word_texts(words: Words) -> tuple[str, ...]:
+    """What two spellings of one sentence, such as "Hi!" and "hi", have in common."""
+    return tuple(word[0] for word in words)
+
+
 def task_labels(rows: Iterable[Row]) -> dict[str, list[str]]:
     """Each task's labels, with the slots' names under `SLOTS`."""
     labels: dict[str, set[str]] = {}
@@ -51,7 +56,7 @@ def folds(rows: Sequence[Row], count: int, seed: int) -> list[int | None]:
     A label's only text gets None: it can't be held out, since nothing would be left to learn from.
     """
     task = main_task(task_labels(rows)) or ""
-    keys = [(row.lang, *(word[0] for word in row.words)) for row in rows]
+    keys = [(row.lang, word_texts(row.words)) for row in rows]
     groups = {
         key: (row.lang, row.labels.get(task, "")) for key, row in zip(keys, rows, strict=True)
     }

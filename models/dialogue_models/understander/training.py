@@ -23,7 +23,6 @@ from dialogue_models.understander.encoder_view import (
     View,
     Views,
     join,
-    view_key,
 )
 from dialogue_models.understander.features import Vocabulary
 from dialogue_models.understander.gazetteer import fit_gazetteer
@@ -42,6 +41,7 @@ from dialogue_models.understander.rows import (
     main_task,
     split,
     task_labels,
+    word_texts,
 )
 from dialogue_models.understander.scope import USUAL_THRESHOLD, fitted_weights
 from dialogue_models.understander.sharing import Strategy, resolve
@@ -172,7 +172,7 @@ class _Trainer:
             encoder = ShippedView(self.recipe.encoder)
         else:
             return 0
-        wanted = {view_key(row.words): row.words for row in rows if self._has_view(row)}
+        wanted = {word_texts(row.words): row.words for row in rows if self._has_view(row)}
         # Like lengths together, which fills the encoder's batches.
         keys = sorted((key for key in wanted if key not in self.job.views), key=len)
         for start in range(0, len(keys), _ENCODED_AT_ONCE):
@@ -186,7 +186,7 @@ class _Trainer:
         return row.lang in self.encoder_languages and not is_noise
 
     def view(self, row: Row) -> Meaning | None:
-        return self.job.views[view_key(row.words)] if self._has_view(row) else None
+        return self.job.views[word_texts(row.words)] if self._has_view(row) else None
 
     def sample(self, row: Row) -> batches.Sample:
         vectors = (self.lexicon or no_meaning)(row.words).words

@@ -87,7 +87,7 @@ def _run(
     result, name = folder / "metrics.json", f"{recipe.sharing}, seed {recipe.seed}"
     if not result.exists():
         if test:
-            network = training.train(training.corpus, recipe, folder, name).open()
+            network = training.train(training.corpus, recipe, folder, name).open(training.views)
             outcomes, dev = predict_all(Model(network, None), test), network.manifest["metrics"]
         else:
             outcomes, dev = cross_validate(training, recipe, name), {}

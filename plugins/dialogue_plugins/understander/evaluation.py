@@ -10,7 +10,7 @@ from dialogue_models.data.dataset import Example
 from dialogue_models.understander.metrics import Outcome
 from dialogue_models.understander.model import Understander
 from dialogue_models.understander.recipe import Recipe
-from dialogue_models.understander.rows import Row, folds, split
+from dialogue_models.understander.rows import Row, folds, split, word_texts
 from dialogue_plugins.understander.entries import targets
 from dialogue_plugins.understander.faq import Faq
 from dialogue_plugins.understander.index_file import IndexFile
@@ -39,10 +39,10 @@ def cross_validate(
             "Cross-validation needs a label with two different texts. Add rows, or set `test`."
         )
     # An intent's only text is held out too, though only another language can then teach it.
-    lone: dict[str, int] = {}
+    lone: dict[tuple[str, ...], int] = {}
     for place, row in enumerate(rows):
         if numbers[place] is None and row.labels.get(data.task) not in data.entries:
-            numbers[place] = lone.setdefault(row.text, len(lone) % count)
+            numbers[place] = lone.setdefault(word_texts(row.words), len(lone) % count)
     outcomes = []
     for fold in sorted({number for number in numbers if number is not None}):
         _, held_out = split(rows, numbers, fold)

@@ -1,5 +1,6 @@
 """The rows that a config names, with its corrections applied."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from dialogue_plugins.understander.entries import entry_labels, network_examples
 from dialogue_plugins.understander.settings import UnderstanderSettings
 
 _CORRECTION_WEIGHT = 3
+_SHORTENED_ANSWER = re.compile("…[0-9a-f]{7}$")
 
 
 class TrainingData:
@@ -90,6 +92,8 @@ class TrainingData:
                 names[label] = by_question.get(fold(earlier[label]).text)
             elif entry := by_question.get(fold(fix.text).text):
                 names[label] = entry
+            elif _SHORTENED_ANSWER.search(label):  # No intent, but an entry that was forgotten.
+                names.setdefault(label, None)
         kept = []
         for fix in corrections:
             if (old := fix.labels.get(self.task)) not in names:

@@ -43,14 +43,16 @@ class TrainingJob:
     def rows(self, examples: Iterable[Example]) -> list[Row]:
         rows = []
         for example in examples:
-            text, lang, labels, slots, _, source = example
+            text, lang = example.text, example.lang
             words = self.bench.tokenize(text, lang)
             if not words:
-                self.warnings.append(f"{source}: {text!r} has no words, so it is never in scope")
+                self.warnings.append(
+                    f"{example.source}: {text!r} has no words, so it is never in scope"
+                )
             if is_outside(example, self.settings.out_of_scope):
                 rows.append(Row(text, lang, words, outside=True))
             else:
-                rows.append(Row(text, lang, words, labels, slots))
+                rows.append(Row(text, lang, words, example.labels, example.slots))
         return rows
 
     @cached_property

@@ -91,6 +91,12 @@ def test_the_encoder_is_no_evidence_for_a_text_without_real_words(trained, text)
     assert (evidence.nonsense, evidence.nearest, evidence.discriminant) == (1, 0, 0)
 
 
+def test_a_model_that_is_given_the_views_of_training_does_not_encode_again(trained, job, runs):
+    text = "cancel my gym contract"
+    assert not trained.open(job.views).predict(text, "en", split_words(text)).in_scope
+    assert not runs
+
+
 def test_runs_that_share_views_encode_each_row_once(trained, job, runs):
     train(corpus(), Recipe(**SMALL, epochs=1), STRATEGIES["a"], job)
     assert not runs

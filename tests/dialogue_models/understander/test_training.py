@@ -6,10 +6,13 @@ import pytest
 
 from dialogue_models.data.markup import Span
 from dialogue_models.understander.calibration import fit_weights
+from dialogue_models.understander.encoder_training import fit_encoder_scorer
+from dialogue_models.understander.lexicon import Meaning
 from dialogue_models.understander.metrics import Outcome, measure
 from dialogue_models.understander.model import Prediction
 from dialogue_models.understander.recipe import PRESETS, Recipe
-from dialogue_models.understander.rows import Corpus, Row, folds
+from dialogue_models.understander.rows import Corpus, Row, folds, task_labels
+from dialogue_models.understander.scope import choose_threshold
 from dialogue_models.understander.sharing import STRATEGIES
 from dialogue_models.understander.training import Job, train
 from dialogue_plugins.tokenizers.english import split_words
@@ -77,6 +80,31 @@ def test_calibration_recovers_the_temperature_of_an_overconfident_network():
     logits = 2 * chance.normal(size=(3000, 5))
     truth = (logits + chance.gumbel(size=logits.shape)).argmax(1)
     assert fit_weights(4 * logits[:, None], truth) == pytest.approx([0.25], abs=0.02)
+
+
+def test_a_large_easy_label_does_not_hide_that_a_small_one_is_turned_away():
+    scores = [0.9] * 960 + [0.2] * 40
+    assert choose_threshold(scores, ["chat"] * 1000) == 0.5
+    assert choose_threshold(scores, ["chat"] * 960 + ["timer"] * 40) == 0.2
+
+
+def test_the_discriminants_match_their_definition_whichever_rows_a_task_labels():
+    chance = np.random.default_rng(0)
+    kinds = np.arange(90) % 3
+    points = (chance.normal(size=(90, 8)) + 2 * np.eye(3, 8)[kinds]).astype(np.float32)
+    every = [{"all": "abc"[kind], "same": "xxy"[kind]} for kind in kinds]
+    rows = [
+        row("a", **one, **({"few": one["all"]} if n < 45 else {})) for n, one in enumerate(every)
+    ]
+    seen = [(one, Meaning(point[None], point)) for one, point in zip(rows, points, strict=True)]
+    fitted = fit_encoder_scorer(seen, task_labels(rows))["discriminant_weights"]
+    for start, count in (0, 90), (3, 45):
+        own = points[:count] - points[:count].mean(0)
+        centres = np.array([own[kinds[:count] == kind].mean(0) for kind in range(3)])
+        within = np.cov((own - centres[kinds[:count]]).T, bias=True)
+        within += np.eye(8) * max(within.trace(), own.var(0).sum()) / 8
+        for column, weights in enumerate(np.linalg.solve(within, centres.T).T, start):
+            assert np.corrcoef(fitted[:, column], weights)[0, 1] > 0.999
 
 
 def test_metrics_match_figures_worked_out_by_hand():

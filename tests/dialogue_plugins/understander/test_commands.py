@@ -123,6 +123,14 @@ def test_without_a_test_file_every_row_is_scored_once_by_cross_validation(config
     assert metrics["languages"]["en"]["tasks"]["intent"]["accuracy"] > 0.6
 
 
+def test_cross_validation_holds_out_every_spelling_of_an_only_text_together(config, cli):
+    rows = [row("hello", "greet"), row("good day", "greet"), row("Jazz!", "music")]
+    write_rows(config.parent / "data.jsonl", [*rows, row("jazz", "music")])
+    configure(config, TINY + "folds = 2")
+    labels = json.loads(cli("evaluate", config, "--json")[1])["understander"]["labels"]
+    assert [one["recall"] for one in labels if one["label"] == "music"] == [0]
+
+
 def test_a_plugins_gate_and_penalty_train_and_then_serve_without_it(config, cli, capsys):
     (config.parent / "gate.py").write_text(GATE)
     write_rows(config.parent / "data.jsonl", [row("hello", "greet"), row("play jazz", "music")])
@@ -138,11 +146,15 @@ def test_a_plugins_gate_and_penalty_train_and_then_serve_without_it(config, cli,
 def test_compare_takes_any_strategy_and_keeps_finished_runs(config, cli):
     (config.parent / "gate.py").write_text(GATE)
     write_rows(config.parent / "data.jsonl", [row("hello", "greet"), row("play jazz", "music")])
-    configure(config, TINY + "test = 'data.jsonl'\n[plugins.gate]\nfile = 'gate.py'")
+    configure(
+        config, TINY + "test = 'data.jsonl'\ndev = 'dev.jsonl'\n[plugins.gate]\nfile = 'gate.py'"
+    )
+    write_rows(config.parent / "dev.jsonl", [row("hello", "greet"), row("play jazz", "greet")])
     assert "100.0 ± 0.0" in cli("compare", config, "--sharing", "one", "--seeds", 2)[1]
     finished = {path: path.stat().st_mtime_ns for path in config.parent.glob("runs/*/*")}
     table = json.loads(cli("compare", config, "--sharing", "one,a", "--seeds", 1, "--json")[1])
     assert list(table) == ["one", "a"]
     assert table["a"]["en intent"] == {"mean": 100, "spread": 0, "scores": [100]}
+    assert (table["a"]["mean"]["mean"], table["a"]["dev mean"]["mean"]) == (100, 50)
     assert len(finished) == 2
     assert all(path.stat().st_mtime_ns == time for path, time in finished.items())

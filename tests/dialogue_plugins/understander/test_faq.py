@@ -154,6 +154,15 @@ def test_a_correction_is_a_phrasing_and_follows_its_entry_through_edits(bot, tmp
     assert (tmp_path / "models/understander/search.npz").stat().st_mode & 0o077 == 0
 
 
+def test_a_correction_for_a_forgotten_entry_is_named_and_takes_no_question_away(tmp_path, cli):
+    (tmp_path / "faq.tsv").write_text(table(SHEET), "utf-8")
+    (tmp_path / "bot.toml").write_text(CONFIG)
+    correct(tmp_path, "I forgot my password", "Choose Forgot password on the ol…0a1b2c3")
+    assert "corrections.jsonl:1: left out" in cli("train", tmp_path / "bot.toml")[1]
+    found = api.load(tmp_path / "bot.toml").predict("I forgot my password")
+    assert found.labels["intent"].name.startswith("Choose Forgot password on the si")
+
+
 def test_a_label_that_corrections_started_becomes_the_entry_that_gets_its_question(bot, tmp_path):
     correct(tmp_path, "can I bring my dog", "pets")
     (tmp_path / "faq.tsv").write_text(table(SHEET | {"Can I bring my dog?": "Yes."}), "utf-8")
