@@ -32,7 +32,7 @@ class Step(Settings):
     in_scope: bool | None = None
     slots: dict[str, Any] = {}
     reply: Texts = []
-    contains: Texts = []
+    contains: Annotated[list[Annotated[str, Field(min_length=1)]], OneOrMany] = []
     lang: str | None = None
     source: str | None = None
     data: dict[str, Any] = {}

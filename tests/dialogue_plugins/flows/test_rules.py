@@ -238,6 +238,14 @@ async def test_synonyms_lookups_and_patterns_give_the_listed_value(tmp_path, tex
     assert await Talk(tmp_path, LOOKUPS).say(text, "chat") == reply
 
 
+@pytest.mark.parametrize("top", ["", "Name,Reading\n", "Our staff\n\n氏名,よみ\n"])
+async def test_a_lookups_header_and_title_are_no_values(tmp_path, top):
+    (tmp_path / "staff.csv").write_text(top + "Smith\n", encoding="utf-8")
+    talk = Talk(tmp_path, LOOKUPS)
+    assert await talk.say("Smith", "chat") == "|Smith|"
+    assert await talk.say("our staff name 氏名", "chat") == "||"
+
+
 async def test_a_form_asks_between_two_listed_names_that_sound_alike(tmp_path):
     flows = "slots.name = { type = 'choice', values = ['齋藤', '西藤'] }\n"
     flows += "forms.visit = { fields.name.ask = 'Who?', say = '{{ name }}' }\n"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 from pydantic import JsonValue
 
@@ -18,6 +19,7 @@ MEASURES = ("number", "duration", "date", "time")
 CONTACTS = ("phone", "email", "code")
 TYPES = ("text", "integer", "boolean", "choice", *MEASURES, *CONTACTS)
 _HINTED_ROWS = 50
+_HEADINGS = ("value", "name", "値", "名前", "名称", "氏名")
 _USUAL_WORDS = {
     "date": ["date", "day", "日付", "日にち", "日程", "曜日"],
     "time": ["time", "時間", "時刻"],
@@ -42,11 +44,7 @@ class SlotType:
         self.first_rows: list[str] = []
         """The table's first values, as hints for a recogniser."""
         if spec.table:
-            from dialogue_models.data.tables import read_table
-
-            rows = [tuple(filter(None, row.cells)) for row in read_table(spec.table, spec.encoding)]
-            if not rows:
-                raise UserError(f"{spec.table}, the table of the slot `{name}`, has no rows.")
+            rows = _table_rows(name, spec.table, spec)
             entries += [(row[0], row[1:]) for row in rows]
             self.first_rows = [row[0] for row in rows[:_HINTED_ROWS]]
         self.lookup = Lookup(entries, split) if entries else None
@@ -96,3 +94,15 @@ class SlotType:
             within = tuple(option for option in options if hours_outside(option) == nearest)
             return within[:1] if nearest else within  # If neither suits, asking which is no use.
         return options
+
+
+def _table_rows(name: str, table: Path, spec: SlotSpec) -> list[tuple[str, ...]]:
+    """Without any header, which is known by naming the slot, or any title above that."""
+    from dialogue_models.data.tables import read_table
+
+    rows = [tuple(filter(None, row.cells)) for row in read_table(table, spec.encoding)]
+    headings = {normal(word) for word in (name, table.stem, *spec.words, *_HEADINGS)}
+    top = (number for number, row in enumerate(rows[:3], 1) if normal(row[0]) in headings)
+    if not (rows := rows[max(top, default=0) :]):
+        raise UserError(f"{table}, the table of the slot `{name}`, has no rows.")
+    return rows
