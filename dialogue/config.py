@@ -1,6 +1,8 @@
 """A bot's TOML config."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -186,13 +188,23 @@ def parse_config(data: dict[str, Any], path: Path) -> Config:
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a file that a user wrote, or raise a `UserError` that says what is wrong with it."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise UserError(f"Can't read {path}: {error.strerror}") from None
     except UnicodeError:
         raise UserError(f"{path} is not UTF-8, which TOML requires. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
+        raise UserError(f"{path} is not valid TOML: {error}{_look_alike(text, error)}") from None
+
+
+def _look_alike(text: str, error: Exception) -> str:
+    """Names a wide space or a curly quote at the error's place, where the line looks right."""
+    place = re.search(r"line (\d+), column (\d+)", str(error))
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if found.isascii():
+        return ""
+    name = unicodedata.name(found, "special").lower()
+    return f". The character there ({name}) is allowed only inside quotes."
 
 
 def validated(model: type[M], data: Any, path: Path, section: str = "") -> M:

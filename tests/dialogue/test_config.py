@@ -27,3 +27,13 @@ def test_paths_are_relative_to_a_config_saved_on_windows(tmp_path):
     text = '\ufefflanguages = ["en"]\r\nplugins.own.file = "own.py"\r\n'
     (tmp_path / "bot.toml").write_bytes(text.encode())
     assert load_config(tmp_path / "bot.toml").plugins["own"].file == tmp_path / "own.py"
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [('languages =\u3000["ja"]', "ideographic space"), ("languages = [“ja”]", "quotation mark")],
+)
+def test_a_character_that_only_looks_like_toml_is_named(tmp_path, line, name):
+    (tmp_path / "chat.toml").write_text(f"# 設定\r\n{line}\n", encoding="utf-8")
+    with pytest.raises(UserError, match=f"line 2.*{name}"):
+        load_config(tmp_path / "chat.toml")
