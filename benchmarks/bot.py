@@ -100,7 +100,6 @@ async def main(config: Path, texts: Sequence[str], folder: Path) -> None:
         turns = await converse(await connect(), texts, SECONDS)
         print(f"32 senders            {await throughput(connect, texts, SECONDS):.0f} turns/s")
         if config == EXAMPLE:
-            print(f"generated turn        {await latency(connect, SMALL_TALK, SECONDS):.1f} ms")
             chatting = asyncio.create_task(converse(await connect(), SMALL_TALK, SECONDS * 1.3))
             print(f"turn beside those     {await latency(connect, texts, SECONDS):.2f} ms")
             await chatting

@@ -41,7 +41,6 @@ def load(folder: Path, recipe: Recipe) -> Lessons:
     return prepare(
         training,
         held_out,
-        [],
         recipe,
         cut=lambda text: [edge for word in tokenizer.split(text) for edge in word[1:3]],
     )

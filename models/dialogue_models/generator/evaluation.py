@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dialogue_models.generator.model import Floats, Generator
+from dialogue_models.encoder.model import Floats
+from dialogue_models.generator.model import Generator, Source
 from dialogue_models.generator.replies import Choice
 from dialogue_models.generator.vocabulary import REPLY, Cutter
 
@@ -29,8 +30,11 @@ def likelihoods(model: Generator, exchanges: Exchanges, cut: Cutter) -> dict[str
 
 
 def picks_true_prompt(model: Generator, exchanges: Exchanges, cut: Cutter) -> float:
-    """The share of replies that are likelier after their own prompt than after nine others."""
-    sources = [model.encode(model.source_ids([prompt], cut)) for *_, prompt, _ in exchanges]
+    """The share of replies that are likelier after their own prompt than after nine others.
+
+    Each prompt comes with its own earlier turns.
+    """
+    sources = [model.encode(model.source_ids(turns, cut)) for *turns, _ in exchanges]
     wins = 0
     for index, (*_, reply) in enumerate(exchanges):
         target = [[REPLY, *model.vocabulary.reply_ids(reply, cut)]]
@@ -51,9 +55,8 @@ def diversity(choices: Sequence[Choice]) -> dict[str, float]:
     }
 
 
-def attention_weights(model: Generator, prompt: Sequence[int], reply: Sequence[int]) -> Floats:
+def attention_weights(model: Generator, source: Source, reply: Sequence[int]) -> Floats:
     """[prompt, reply]: where the decoder looked as it wrote each token."""
-    source = model.encode(prompt)
     state, columns = source.state, []
     for token in (model.kind, *reply[:-1]):
         _, state, weights = model.step([token], state, source)

@@ -1,6 +1,7 @@
 """A trained network as int8 files: the embeddings, an encoder graph and a one-step decoder."""
 
 import io
+from typing import Any
 
 import numpy as np
 import onnx
@@ -52,7 +53,12 @@ def export_network(network: Seq2Seq) -> dict[str, bytes]:
     table = network.eval().embed(torch.arange(network.embedding.num_embeddings))
     embeddings = io.BytesIO()
     rows, scales = quantise(table.numpy(), -1)
-    np.savez(embeddings, rows=rows, scales=scales)
+    arrays: dict[str, Any] = {"rows": rows, "scales": scales}
+    if network.conditioning:
+        arrays["shifts"], arrays["shift_scales"] = quantise(
+            network.conditioning.weight.T.numpy(), 1
+        )
+    np.savez(embeddings, **arrays)
     source, beams, tokens = {1: "source"}, {0: "beams"}, torch.arange(1, 6)
     memory = {"keys": source, "values": source, "marks": source}
     *remembered, state = Encoder(network)(table[None, tokens])

@@ -1,13 +1,16 @@
 """The exported network, which serving and evaluation both use. It needs no torch."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dialogue_models.encoder.model import Floats, check_encoder
+from dialogue_models.generator.conditions import Conditions, recent_meanings
+from dialogue_models.generator.judge import Judge
 from dialogue_models.generator.pairs import LONGEST_SOURCE
 from dialogue_models.generator.recipe import Recipe
 from dialogue_models.generator.vocabulary import (
@@ -22,8 +25,6 @@ from dialogue_models.generator.vocabulary import (
 )
 from dialogue_models.onnx_session import open_session
 
-Floats = NDArray[np.float32]
-
 KIND = "generator"
 
 
@@ -32,11 +33,15 @@ class Source(NamedTuple):
     memory: dict[str, NDArray[Any]]
     """What the decoder reads of the source at every step."""
     state: Floats  # [layers, 1, hidden]
+    shift: Floats | float
+    """What the conditions add to each of the decoder's inputs."""
 
 
 class Generator:
-    def __init__(self, recipe: Recipe, read: Callable[[str], bytes]) -> None:
-        self.recipe = recipe
+    def __init__(self, manifest: Mapping[str, Any], read: Callable[[str], bytes]) -> None:
+        self.recipe = recipe = Recipe(**manifest["recipe"])
+        self.conditions: Conditions | None = None
+        self.judge: Judge | None = None
         self.voice_words = read("voice.txt").decode()
         """Every spelling in the voice's replies, between spaces. Empty if it has no voice."""
         self.kind = VOICE if self.voice_words else REPLY
@@ -44,6 +49,12 @@ class Generator:
         self.vocabulary = (Words if recipe.tokens == "word" else Subwords)(read("vocabulary.bin"))
         with np.load(io.BytesIO(read("embeddings.npz"))) as embeddings:
             self._rows, self._scales = embeddings["rows"], embeddings["scales"]
+            if encoder := manifest.get("encoder"):
+                check_encoder(encoder)
+                self.conditions = Conditions(manifest["labels"], recent_meanings(encoder))
+                self._shifts = embeddings["shifts"] * embeddings["shift_scales"]
+        if self.conditions and (openings := manifest.get("openings")):
+            self.judge = Judge(read("judge.onnx"), self.conditions, openings)
         self.encoder = open_session(read("encoder.onnx"))
         self.decoder = open_session(read("decoder.onnx"))
         self._inputs = {one.name for one in self.decoder.get_inputs()}  # Unused ones are pruned.
@@ -60,22 +71,27 @@ class Generator:
         ids = [i for turn in latest for i in (PROMPT, *self.vocabulary.prompt_ids(turn, cut), END)]
         return ids[-LONGEST_SOURCE:]
 
-    def encode(self, ids: Sequence[int]) -> Source:
+    def encode(self, ids: Sequence[int], conditions: Floats | None = None) -> Source:
         keys, values, marks, state = self.encoder.run(None, {"embedded": self._embed(ids)[None]})
         memory = {"source": np.array([ids]), "keys": keys, "values": values, "marks": marks}
-        return Source(ids, {name: memory[name] for name in self._inputs & set(memory)}, state)
+        shift = 0.0 if conditions is None else conditions @ self._shifts
+        return Source(
+            ids, {name: memory[name] for name in self._inputs & set(memory)}, state, shift
+        )
 
     def step(self, tokens: Sequence[int], state: Floats, source: Source) -> list[Floats]:
         """For each hypothesis: the next token's log probabilities, the state and the attention."""
         latest = np.array(tokens)
-        inputs = {"embedded": self._embed(latest), "state": state, **source.memory}
+        inputs = {"embedded": self._embed(latest) + source.shift, "state": state, **source.memory}
         if self.recipe.copying:
             inputs["latest"] = latest
         return list(self.decoder.run(None, inputs))
 
-    def score(self, source: Source, sequences: Sequence[Sequence[int]]) -> list[float]:
-        """Each sequence's log probability, given the kind that opens it. An END is added."""
-        targets = [[*sequence, END] for sequence in sequences]
+    def score(
+        self, source: Source, sequences: Sequence[Sequence[int]], *, ended: bool = True
+    ) -> list[float]:
+        """Each sequence's log probability, given the kind that opens it, and of an END after it."""
+        targets = [[*sequence, END] if ended else sequence for sequence in sequences]
         totals = [0.0] * len(targets)
         live = sorted(range(len(targets)), key=lambda row: -len(targets[row]))
         state = source.state.repeat(len(live), 1)

@@ -112,17 +112,25 @@ class Seq2Seq(nn.Module):
         self.activation = FeedForward(recipe.embedding) if recipe.shortcuts else nn.Tanh()
         self.pointer = Pointer(features, context) if recipe.copying else None
         self.output = nn.Linear(recipe.embedding, vocabulary_size)
+        self.conditioning: nn.Linear | None = None
         self.scale = 1.0
         if recipe.tied:
             self.scale = recipe.embedding**0.5 / 2
             nn.init.normal_(self.embedding.weight, std=recipe.embedding**-0.5)
             self.output.weight = self.embedding.weight
 
-    def forward(self, source: Tensor, target: Tensor) -> Tensor:
+    def add_conditioning(self, size: int) -> None:
+        """Let a vector of conditions shift every input of the decoder. At first it does nothing."""
+        self.conditioning = nn.Linear(size, self.recipe.embedding, bias=False)
+        nn.init.zeros_(self.conditioning.weight)
+
+    def forward(self, source: Tensor, target: Tensor, conditions: Tensor | None = None) -> Tensor:
         """The summed negative log likelihood of the targets, given the kind that opens each."""
         latest, target = target[:, :-1], target[:, 1:]
         memory = self.encode(self.embed(source), source == PAD)
         states = self.embed(latest)
+        if self.conditioning and conditions is not None:
+            states = states + self.conditioning(self.drop(conditions[:, None]))
         for depth, layer in enumerate(self.decoder):
             states = self.stack(depth, states, layer(states, memory.state[depth, None])[0])
         features, _ = self.attend(states, memory.keys, memory.values, source == PAD)

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from dialogue_models.generator.vocabulary import (
     PAD,
     PROMPT,
     REPLY,
-    VOICE,
     Cutter,
     Vocabulary,
     learn_vocabulary,
@@ -25,8 +24,8 @@ from dialogue_models.generator.vocabulary import (
 
 Runs = list[list[str]]
 Ids = NDArray[np.int64]
-Batch = tuple[Ids, Ids]
-"""Sources and targets, each [batch, time] and padded on the right."""
+Batch = tuple[Ids, Ids] | tuple[Ids, Ids, NDArray[np.float32]]
+"""Sources and targets, each [batch, time] and padded on the right, and any conditions."""
 
 LONGEST_SOURCE = 64
 """The encoder reads only this many of the latest tokens."""
@@ -36,14 +35,16 @@ _FEWEST_ALONE = 100
 _MASK = re.compile(r"<[A-Z]{1,2}>|[＊*]{2}|(?<![A-Za-z])[FM]\d{3}(?!\d)")
 
 
+def is_usable(turn: str, max_characters: int) -> bool:
+    return len(turn) <= max_characters and not _MASK.search(turn)
+
+
 def usable_runs(dialogues: Iterable[Sequence[str]], max_characters: int) -> Runs:
     """Stretches of two or more adjacent turns, none of them masked or too long."""
     runs = (
         [" ".join(turn.split()) for turn in turns]
         for dialogue in dialogues
-        for usable, turns in groupby(
-            dialogue, lambda turn: len(turn) <= max_characters and not _MASK.search(turn)
-        )
+        for usable, turns in groupby(dialogue, lambda turn: is_usable(turn, max_characters))
         if usable
     )
     return [run for run in runs if len(run) > 1]
@@ -64,37 +65,44 @@ class Pairs:
     """[pairs, context + 2]: where the prompt ends, then where it and each earlier turn start."""
     targets: Ids
     """[pairs, 3]: where the reply starts, where the prompt starts in plain form, and its end."""
+    conditions: NDArray[np.float32] | None = None
+    """[pairs, size], for a voice. These always come with the whole context that they describe."""
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def sample(self, most: int, seed: int) -> "Pairs":
         chosen = np.random.default_rng(seed).permutation(len(self))[:most]
-        return Pairs(self.tokens, self.sources[chosen], self.targets[chosen])
+        return self.take(chosen)
+
+    def take(self, rows: Ids) -> "Pairs":
+        return replace(self, sources=self.sources[rows], targets=self.targets[rows])
 
     def epoch(self, recipe: Recipe, number: int) -> Iterator[Ids]:
         """Batches of spans, alike in length. The same number always gives the same batches."""
         random = np.random.default_rng([recipe.seed, number])
+        # Most pairs come with all their context, as most turns of a conversation do.
         depths = random.integers(0, recipe.context + 1, len(self))
+        depths[random.random(len(self)) < (0.6 if self.conditions is None else 1)] = recipe.context
         spans = self.spans(depths)
         # Some replies and prompts are also learnt alone, from a source that is only an END.
         count = max(int(len(self) * recipe.unprompted), _FEWEST_ALONE) if recipe.unprompted else 0
         alone = random.permutation(len(self))[:count]
-        nothing = self.sources[alone, :1] - [1, 0]
-        replies = np.hstack([nothing, self.targets[alone, :2]])
-        prompts = np.hstack([nothing, self.targets[alone, 1:]])
+        nothing, no_pair = self.sources[alone, :1] - [1, 0], np.full((len(alone), 1), -1)
+        replies = np.hstack([nothing, self.targets[alone, :2], no_pair])
+        prompts = np.hstack([nothing, self.targets[alone, 1:], no_pair])
         spans = random.permutation(np.vstack([spans, replies, prompts]))
         pool = np.arange(len(spans)) // (recipe.batch_size * 400)
-        lengths = spans[:, 1::2] - spans[:, ::2]
+        lengths = spans[:, [1, 3]] - spans[:, [0, 2]]
         spans = spans[np.lexsort((lengths[:, 0], (lengths[:, 1] - 1) // 2, pool))]
         for start in random.permutation(range(0, len(spans), recipe.batch_size)):
             yield spans[start : start + recipe.batch_size]
 
     def spans(self, depths: Ids | int = 0) -> Ids:
-        """[pairs, 4]: each source's start and end, with `depths` earlier turns, and target's."""
+        """[pairs, 5]: the source's ends, with `depths` earlier turns, the target's, and the row."""
         ends = self.sources[:, 0]
         starts = np.maximum(self.sources[np.arange(len(self)), depths + 1], ends - LONGEST_SOURCE)
-        return np.column_stack([starts, ends, self.targets[:, :2]])
+        return np.column_stack([starts, ends, self.targets[:, :2], np.arange(len(self))])
 
     def batch(self, spans: Ids, multiple: int = 1) -> Batch:
         def padded(starts: Ids, ends: Ids) -> Ids:
@@ -103,23 +111,25 @@ class Pairs:
             tokens = self.tokens.take(places, mode="clip")
             return np.where(places < ends[:, None], tokens, PAD).astype(np.int64)
 
-        return padded(spans[:, 0], spans[:, 1]), padded(spans[:, 2], spans[:, 3])
+        source, target = padded(spans[:, 0], spans[:, 1]), padded(spans[:, 2], spans[:, 3])
+        if self.conditions is None:
+            return source, target
+        return source, target, self.conditions[spans[:, 4]] * (spans[:, 4:] >= 0)
 
 
 class Lessons(NamedTuple):
     vocabulary: Vocabulary
     training: Pairs
     held_out: Pairs
-    voice: Pairs
 
 
-def prepare(training: Runs, held_out: Runs, voice: Runs, recipe: Recipe, cut: Cutter) -> Lessons:
+def prepare(training: Runs, held_out: Runs, recipe: Recipe, cut: Cutter) -> Lessons:
     """A vocabulary learnt from the training runs, and each set of runs in it."""
     if recipe.max_pairs:
         training = _sample(training, recipe.max_pairs, recipe.seed)
     vocabulary = learn_vocabulary([turn for run in training for turn in run], recipe, cut)
-    sets = (training, REPLY), (held_out, REPLY), (voice, VOICE)
-    return Lessons(vocabulary, *(_encode(*one, vocabulary, recipe.context, cut) for one in sets))
+    encoded = (encode(one, REPLY, vocabulary, recipe.context, cut) for one in (training, held_out))
+    return Lessons(vocabulary, *encoded)
 
 
 def _sample(runs: Runs, pairs: int, seed: int) -> Runs:
@@ -131,7 +141,7 @@ def _sample(runs: Runs, pairs: int, seed: int) -> Runs:
     return sample
 
 
-def _encode(runs: Runs, kind: int, vocabulary: Vocabulary, context: int, cut: Cutter) -> Pairs:
+def encode(runs: Runs, kind: int, vocabulary: Vocabulary, context: int, cut: Cutter) -> Pairs:
     prompts, replies, sources, targets = array("i"), array("i"), array("q"), array("q")
     for run in runs:
         starts: list[int] = []

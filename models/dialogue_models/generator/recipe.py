@@ -43,8 +43,10 @@ class Recipe:
     """A small corpus gets more epochs, until it has had this many steps."""
     unprompted: float = 0.08
     """The share of turns also learnt with no prompt, to recognise dull replies and gibberish."""
-    voice_epochs: int = 8
-    """Passes over the `voice` pairs, spread over the last quarter of the steps."""
+    voice_epochs: int = 6
+    """Passes over the `voice`, which follow the `epochs`."""
+    voice_share: float = 0.5
+    """The voice's share of the batches meanwhile. The rest keep the corpus from being forgotten."""
     checks: int = 20
     """How many times to score the held-out pairs."""
     patience: int = 5
@@ -60,8 +62,8 @@ class Recipe:
                 raise ValueError(f"{field.name} must be at least {floor}")
         if not self.epochs and not self.min_steps:
             raise ValueError("epochs or min_steps must be at least 1")
-        if self.dropout >= 1 or self.unprompted > 1:
-            raise ValueError("dropout and unprompted are shares, from 0 to 1")
+        if self.dropout >= 1 or self.unprompted > 1 or not 0 < self.voice_share <= 1:
+            raise ValueError("dropout, unprompted and voice_share are shares, from 0 to 1")
         if self.bidirectional and self.hidden % 2:
             raise ValueError("hidden must be even, to be split between the two directions")
         if self.context and self.tokens == "word":
@@ -70,7 +72,9 @@ class Recipe:
 
 PRESETS = {
     "small": Recipe(),
-    "large": Recipe(hidden=448, batch_size=256, epochs=7, unprompted=0.04, checks=14),
+    "large": Recipe(
+        context=2, hidden=448, dropout=0.1, batch_size=256, epochs=5, unprompted=0.04, checks=14
+    ),
     # The thesis gives the layers, units, batch, rate, steps and pairs. The rest follows Luong.
     "thesis": Recipe(
         tokens="word",

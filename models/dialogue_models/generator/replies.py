@@ -4,23 +4,39 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import islice, takewhile
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
+from dialogue_models.encoder.model import Floats
 from dialogue_models.generator.blocklist import BlockList
-from dialogue_models.generator.model import Generator
+from dialogue_models.generator.conditions import Labels
+from dialogue_models.generator.judge import BAD_MOOD
+from dialogue_models.generator.model import Generator, Source
 from dialogue_models.generator.pairs import LONGEST_SOURCE
 from dialogue_models.generator.search import Hypothesis, Search, search
-from dialogue_models.generator.vocabulary import PROMPT, Cutter, plain, spellings
+from dialogue_models.generator.vocabulary import PROMPT, Cutter, asks, plain, sentences, spellings
 
 _REMEMBERED_REPLIES = 5
+_MOST_QUESTIONS_RUNNING = 2
+_COMMON_OPENINGS = 3
+_MAY_BE_BAD = 0.3
+"""Cheer after bad news costs far more than reserve after good, so this much doubt rules it out."""
+_FIT_ENOUGH = 1.0
+"""Beyond this, a higher fit shows only that a sentence is rare."""
+_SHORTENED = 3.5
+"""In nats: what a reply loses by being cut back to its first sentence."""
+_ECHO = 1.0
+"""What it loses by opening as the last reply did."""
 
 
 class Choice(NamedTuple):
     text: str | None
     why_not: str = ""
     tokens: tuple[int, ...] = ()
+    source: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -34,27 +50,98 @@ class Replier:
     """The least log of how much likelier a reply is after its prompt than after none."""
     max_doubt: float | None = None
     """The most that a reply's negative log probability may be."""
+    min_fit: float = -2
+    """The least that the judge may give any of a reply's sentences."""
 
-    def reply(self, turns: Sequence[str], cut: Cutter, seed: str = "") -> Choice:
+    def reply(
+        self, turns: Sequence[str], cut: Cutter, seed: str = "", labels: Labels | None = None
+    ) -> Choice:
         """Answer the last of `turns`, in which the user and the bot alternate."""
         model, prompt = self.model, turns[-1]
         if self.blocked.prompts.blocks(prompt):
             return Choice(None, "blocked prompt")
         if surprise(model, prompt, cut) > self.max_surprise:
             return Choice(None, "gibberish")
-        source = model.encode(model.source_ids(turns, cut))
+        questions = len(list(takewhile(asks, _own_replies(turns))))
+        asking = False if questions >= _MOST_QUESTIONS_RUNNING else None
+        conditions = (
+            model.conditions.vector(turns, labels or {}, asking) if model.conditions else None
+        )
+        source = model.encode(model.source_ids(turns, cut), conditions)
         random = np.random.default_rng(zlib.crc32(seed.encode()))
-        said = [plain(turn) for turn in (prompt, *turns[-2::-2][:_REMEMBERED_REPLIES])]
-        fit = {}
-        candidates = _plausible(search(model, source, self.settings, random))
-        sure = [one for one in candidates if -one.score <= (self.max_doubt or np.inf)]
-        if candidates and not sure:
+        found = _plausible(search(model, source, self.settings, random))
+        texts = {
+            one: model.vocabulary.text(one.tokens)
+            for one in found
+            if -one.score <= (self.max_doubt or np.inf)
+        }
+        if found and not texts:
             return Choice(None, "unsure")
-        for found in sure:
-            text = model.vocabulary.text(found.tokens)
-            broken = _repeats(plain(text), said) or _misspells(text, prompt, model.voice_words)
-            if not broken and not self.blocked.blocks(prompt, text):
-                fit[found] = text
+        if model.judge and conditions is not None:
+            choice = self._best_fit(texts, turns, source, conditions, labels or {})
+        else:
+            choice = self._most_relevant(texts, turns)
+        return choice._replace(source=source) if choice.text else choice
+
+    def _may_say(self, text: str, turns: Sequence[str]) -> bool:
+        heard = " ".join(turns[-1 - self.model.recipe.context :])
+        misspelt = _misspells(text, heard, self.model.voice_words)
+        return bool(text) and not misspelt and not self.blocked.blocks(turns[-1], text)
+
+    def _best_fit(
+        self,
+        texts: dict[Hypothesis, str],
+        turns: Sequence[str],
+        source: Source,
+        conditions: Floats,
+        labels: Labels,
+    ) -> Choice:
+        """By likelihood and the judge, whose encoder is slow and sees only what could still win."""
+        judge = self.model.judge
+        assert judge
+
+        def is_tactful(text: str) -> bool:
+            may_be_bad = labels.get(BAD_MOOD, 0) >= _MAY_BE_BAD
+            return not (may_be_bad and any(map(judge.is_cheerful, sentences(text))))
+
+        # A beam that has mistaken the mood has mistaken it throughout, so look beyond it too.
+        openings = [opening for text in texts.values() for opening in sentences(text)[:1]]
+        openings += islice(filter(is_tactful, judge.openings(conditions)), _COMMON_OPENINGS)
+        options = self._alone(list(dict.fromkeys(openings)), source)
+        for found, text in texts.items():
+            options[text] = max(found, options.get(text, found), key=lambda one: one.score)
+        last_opening = [sentences(reply)[0] for reply in _own_replies(turns)[:1]]
+        choice, best = Choice(None, "no fit reply"), -np.inf
+        for text, (tokens, likelihood) in sorted(options.items(), key=lambda one: -one[1].score):
+            if likelihood + 2 * _FIT_ENOUGH <= best:
+                break
+            if not (_is_fresh(text, turns) and self._may_say(text, turns) and is_tactful(text)):
+                continue
+            parts = sentences(text)
+            fits = [min(fit, _FIT_ENOUGH) for fit in judge.fit(conditions, parts).values()]
+            rank = likelihood + min(fits) + fmean(fits) - _ECHO * (parts[0] in last_opening)
+            if min(fits) >= self.min_fit and rank > best:
+                choice, best = Choice(text, tokens=tokens), rank
+        return choice
+
+    def _alone(self, openings: list[str], source: Source) -> dict[str, Hypothesis]:
+        """Each as a whole reply, which is safer than a doubtful second sentence, though duller."""
+        model = self.model
+        rows = [tuple(model.vocabulary.reply_ids(text, lambda _: ())) for text in openings]
+        scores = (
+            model.score(source, [(model.kind, *row) for row in rows], ended=False) if rows else []
+        )
+        found = zip(openings, rows, scores, strict=True)
+        return {text: Hypothesis(row, score - _SHORTENED) for text, row, score in found}
+
+    def _most_relevant(self, texts: dict[Hypothesis, str], turns: Sequence[str]) -> Choice:
+        """By likelihood and mutual information, for a model that has no judge."""
+        model, stale = self.model, [turns[-1], *_own_replies(turns)]
+        fit = {
+            found: text
+            for found, text in texts.items()
+            if self._may_say(text, turns) and not _repeats(text, stale)
+        }
         if not fit:
             return Choice(None, "no fit reply")
         if not model.recipe.unprompted:
@@ -83,6 +170,19 @@ def surprise(model: Generator, prompt: str, cut: Cutter) -> float:
     return -score / (len(plain(prompt)) + 3)
 
 
+def _own_replies(turns: Sequence[str]) -> list[str]:
+    """The bot's latest, newest first."""
+    return [turn for turn in turns[-2::-2][:_REMEMBERED_REPLIES] if turn.strip()]
+
+
+def _is_fresh(text: str, turns: Sequence[str]) -> bool:
+    """Only an opening such as "Oh no." may come again, and not soon as a whole reply."""
+    replies = _own_replies(turns)
+    said = [sentences(reply) for reply in replies]
+    stale = [turns[-1], *(one for parts in said for one in parts[1:] or filter(asks, parts))]
+    return not (_repeats(text, replies[:2]) or any(_repeats(one, stale) for one in sentences(text)))
+
+
 def _plausible(found: list[Hypothesis]) -> list[Hypothesis]:
     """Where the model is sure, the rest of the beam is junk, which is rare enough to rank well."""
     return [one for one in found if one.score > 3 * found[0].score - 3]
@@ -95,4 +195,6 @@ def _misspells(reply: str, prompt: str, voice_words: str) -> bool:
 
 
 def _repeats(text: str, said: Sequence[str]) -> bool:
-    return not text or any(SequenceMatcher(None, text, old).ratio() > 0.8 for old in said)
+    new = plain(text)
+    matchers = (SequenceMatcher(None, plain(old), new) for old in said)
+    return not new or any(one.quick_ratio() > 0.8 and one.ratio() > 0.8 for one in matchers)

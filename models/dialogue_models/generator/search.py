@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from dialogue_models.generator.model import Floats, Generator, Source
+from dialogue_models.encoder.model import Floats
+from dialogue_models.generator.model import Generator, Source
 from dialogue_models.generator.vocabulary import END, VOICE
 
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from itertools import count, islice
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import torch
@@ -23,6 +23,8 @@ Progress = Callable[[int, int, str], None]
 
 _SAVE_SECONDS = 120
 _CHECKED_PAIRS = 2000
+_VOICE_RATE = 0.25
+"""The share of the learning rate at which the corpus ends and a voice begins."""
 _BESIDE_MUON = 4
 """The embeddings learn best at this many times the rate that Muon gives the hidden matrices."""
 
@@ -34,31 +36,75 @@ class Check(TypedDict):
     held_out: float | None
 
 
+class _Stage(NamedTuple):
+    batches: Iterator[tuple[Pairs, Ids]]
+    steps: int
+    first_rate: float
+    """After warming up, as a share of the recipe's."""
+    last_rate: float
+    patience: int = 0
+
+
 def fit(
-    recipe: Recipe, lessons: Lessons, checkpoint: Checkpoint, progress: Progress
+    recipe: Recipe,
+    lessons: Lessons,
+    checkpoint: Checkpoint,
+    progress: Progress,
+    *,
+    before_voice: bool = False,
 ) -> tuple[Seq2Seq, list[Check]]:
     """The trained network, on the CPU, and its learning curve."""
+    torch.manual_seed(recipe.seed)
+    network = Seq2Seq(recipe, lessons.vocabulary.size)
+    steps = max(recipe.epochs * _epoch_steps(lessons.training, recipe), recipe.min_steps)
+    stage = _Stage(_endless(lessons.training, recipe), steps, 1, 0, recipe.patience)
+    if before_voice:
+        stage = stage._replace(last_rate=_VOICE_RATE, patience=0)
+    return network, _run(network, stage, lessons.held_out, checkpoint, progress)
+
+
+def fit_voice(
+    network: Seq2Seq, lessons: Lessons, voice: Pairs, checkpoint: Checkpoint, progress: Progress
+) -> list[Check]:
+    """Go on from `fit` with the voice, mixed with more of the corpus."""
+    assert voice.conditions is not None
+    recipe = network.recipe
+    torch.manual_seed(recipe.seed)
+    network.add_conditioning(voice.conditions.shape[1])
+    share, sources = (
+        recipe.voice_share,
+        (_endless(lessons.training, recipe), _endless(voice, recipe)),
+    )
+    steps = math.ceil(recipe.voice_epochs * _epoch_steps(voice, recipe) / share)
+    batches = (next(sources[int(share * (n + 1)) - int(share * n)]) for n in count())
+    stage = _Stage(batches, steps, _VOICE_RATE, 0)
+    return _run(network, stage, lessons.held_out, checkpoint, progress)
+
+
+def _run(
+    network: Seq2Seq, stage: _Stage, held_out: Pairs, checkpoint: Checkpoint, progress: Progress
+) -> list[Check]:
     stream = torch.cuda.Stream() if torch.cuda.is_available() else None
     torch.set_flush_denormal(True)  # Tiny probabilities would slow a CPU down.
     with torch.cuda.stream(stream):
-        trainer = _Trainer(recipe, lessons.vocabulary.size, "cuda" if stream else "cpu")
+        trainer = _Trainer(network, "cuda" if stream else "cpu")
         if saved := checkpoint.load():
             trainer.restore(saved)
         try:
-            trainer.run(lessons, checkpoint, progress)
+            trainer.run(stage, held_out.sample(_CHECKED_PAIRS, 0), checkpoint, progress)
         finally:
             torch.set_flush_denormal(False)
             checkpoint.save(trainer.state())
         if trainer.best:
-            trainer.network.load_state_dict(trainer.best)
-        return trainer.network.cpu().eval(), trainer.curve
+            network.load_state_dict(trainer.best)
+        network.cpu().eval()
+        return trainer.curve
 
 
 class _Trainer:
-    def __init__(self, recipe: Recipe, vocabulary_size: int, device: str) -> None:
-        torch.manual_seed(recipe.seed)
-        self.recipe, self.device = recipe, device
-        self.network = Seq2Seq(recipe, vocabulary_size).to(device)
+    def __init__(self, network: Seq2Seq, device: str) -> None:
+        self.recipe = recipe = network.recipe
+        self.network, self.device = network.to(device).train(), device
         # These two are tensors so that a CUDA graph can read and write them.
         self.rates = torch.zeros(2, device=device)
         self.peak_rates = torch.tensor([1, _BESIDE_MUON], device=device) * recipe.learning_rate
@@ -70,20 +116,19 @@ class _Trainer:
         self.best: dict[str, Tensor] = {}
         self.stale_checks = 0
 
-    def run(self, lessons: Lessons, saves: Checkpoint, progress: Progress) -> None:
-        recipe, held_out = self.recipe, lessons.held_out.sample(_CHECKED_PAIRS, 0)
-        steps = max(recipe.epochs * _epoch_steps(lessons.training, recipe), recipe.min_steps)
-        # Held-out pairs can't tell how well the voice is learnt, so that run goes to the end.
-        patience = 0 if len(lessons.voice) else recipe.patience
-        # Muon reads its rate on the host, which a graph can't.
+    def run(self, stage: _Stage, held_out: Pairs, saves: Checkpoint, progress: Progress) -> None:
+        recipe, (batches, steps, first, last, patience) = self.recipe, stage
+        # Muon reads its rate on the host, which a graph can't, and a graph takes no conditions.
         graphed = self.device == "cuda" and recipe.optimizer != "muon"
+        graphed &= not self.network.conditioning
         learn = GraphedStep(self._learn) if graphed else self._learn
         saved_at = time.monotonic()
-        for pairs, spans in islice(_schedule(lessons, recipe, steps), self.step, None):
+        for pairs, spans in islice(batches, self.step, steps):
             if 0 < patience <= self.stale_checks:
                 break
             done = (self.step + 0.5) / steps
-            share = 1 if recipe.optimizer == "sgd" else min(done / 0.03, (1 - done) / 0.97)
+            falling = min(first * done / 0.03, last + (first - last) * (1 - done) / 0.97)
+            share = 1 if recipe.optimizer == "sgd" else falling
             self.rates.copy_(self.peak_rates * share)
             # Rounding the widths up leaves fewer shapes to capture or compile.
             learn(*map(torch.from_numpy, pairs.batch(spans, 8 if graphed else 2)))
@@ -95,11 +140,11 @@ class _Trainer:
                 saved_at = time.monotonic()
             progress(self.step, steps, self._note())
 
-    def _learn(self, source: Tensor, target: Tensor) -> None:
-        source, target = source.to(self.device), target.to(self.device)
+    def _learn(self, *batch: Tensor) -> None:
+        source, target, *conditions = (one.to(self.device) for one in batch)
         self.network.zero_grad(set_to_none=False)
         with torch.autocast("cpu", torch.bfloat16, enabled=self.halved):
-            loss = self.network(source, target)
+            loss = self.network(source, target, *conditions)
         (loss / self.recipe.batch_size).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         for optimizer in self.optimizers:
@@ -108,7 +153,7 @@ class _Trainer:
 
     @torch.no_grad()
     def _check(self, held_out: Pairs, keep_best: bool) -> None:
-        spans = held_out.spans()
+        spans = held_out.spans(self.recipe.context)
         spans = spans[np.argsort(spans[:, 3] - spans[:, 2])]
         totals = torch.zeros_like(self.totals)
         self.network.eval()
@@ -156,16 +201,8 @@ def _epoch_steps(pairs: Pairs, recipe: Recipe) -> int:
     return sum(1 for _ in pairs.epoch(recipe, 0))
 
 
-def _schedule(lessons: Lessons, recipe: Recipe, steps: int) -> Iterator[tuple[Pairs, Ids]]:
-    """Each step's batch. The voice comes once the language is learnt, for at most half the time."""
-
-    def endless(pairs: Pairs) -> Iterator[tuple[Pairs, Ids]]:
-        return ((pairs, spans) for epoch in count() for spans in pairs.epoch(recipe, epoch))
-
-    training, voice = endless(lessons.training), endless(lessons.voice)
-    turns = min(recipe.voice_epochs * _epoch_steps(lessons.voice, recipe), math.ceil(steps / 8))
-    voiced = set(np.linspace(steps - 1, steps * 0.75, turns).astype(int).tolist())
-    return (next(voice if step in voiced else training) for step in range(steps))
+def _endless(pairs: Pairs, recipe: Recipe) -> Iterator[tuple[Pairs, Ids]]:
+    return ((pairs, spans) for epoch in count() for spans in pairs.epoch(recipe, epoch))
 
 
 def _optimizers(network: Seq2Seq, rates: Tensor) -> list[torch.optim.Optimizer]:
@@ -175,7 +212,8 @@ def _optimizers(network: Seq2Seq, rates: Tensor) -> list[torch.optim.Optimizer]:
         return [torch.optim.SGD(weights.values(), fused=True, **options)]
     optimizers: list[torch.optim.Optimizer] = []
     if recipe.optimizer == "muon":  # It is for hidden matrices, and leaves the rest to AdamW.
-        hidden = [n for n, w in weights.items() if w.ndim == 2 and not n.startswith(("emb", "out"))]
+        outer = "embedding", "conditioning", "output"
+        hidden = [name for name, w in weights.items() if w.ndim == 2 and not name.startswith(outer)]
         matrices = [weights.pop(name) for name in hidden]
         optimizers.append(torch.optim.Muon(matrices, adjust_lr_fn="match_rms_adamw", **options))
         options["lr"] = rates[1]

@@ -22,11 +22,12 @@ Cutter = Callable[[str], Iterable[int]]
 
 _SEPARATORS = re.compile(r"(?:[^\w?]|_)+")
 _NEEDLESS_SPACE = re.compile(r"(?<=[\u3005-\u9fff]) | (?=[\u3005-\u9fff?])")
-_CONTENT_WORD = re.compile("[\u4e00-\u9fff]+|[ァ-ヺ][ァ-ー]+|[a-z]{5,}")
+_CONTENT_WORD = re.compile("[\u4e00-\u9fff]+|[ァ-ヺ][ァ-ー]+|[A-Za-z]{5,}")
 # No subword joins a Japanese word to the particle after it, or to the ending before it.
 _JOINT = re.compile(
     "(?<=[ァ-ー一-鿿])(?=[はがをにのもでとへやだなか])|(?<=[ぁ-えか-こさ-ん])(?=[ァ-ヺ一-鿿])"
 )
+_SENTENCE_END = re.compile(r"(?<=[。！？])(?![。！？!?」])\s*|(?<=[.!?])\s+")
 _SAMPLE = 200_000
 
 
@@ -39,6 +40,18 @@ def plain(text: str) -> str:
 def unpunctuated(text: str) -> str:
     """The text as a recogniser, or a person in a hurry, gives it."""
     return re.sub(r"[、。！？]|[,.!?]+(?= |$)", "", text)
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]
+
+
+def asks(text: str) -> bool:
+    return "?" in text or "？" in text
+
+
+def content_words(text: str) -> list[str]:
+    return _CONTENT_WORD.findall(text)
 
 
 def spellings(text: str) -> list[str]:

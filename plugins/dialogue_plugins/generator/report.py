@@ -51,13 +51,15 @@ def _measure(
     model, cut, job = replier.model, training.cut, f"generator {training.lang}"
     exchanges = sample_pairs(runs, 2000, model.recipe.context)
     pairs = [exchange[-2:] for exchange in exchanges]
-    training.bench.progress(job, 0, 3, "perplexity")
-    scores = evaluation.likelihoods(model, pairs, cut)
-    if model.recipe.context:
-        with_context = evaluation.likelihoods(model, exchanges, cut)
-        scores |= {f"{name}_with_context": value for name, value in with_context.items()}
-    training.bench.progress(job, 1, 3, "picking prompts")
-    scores["picks_true_prompt_among_10"] = evaluation.picks_true_prompt(model, pairs[:600], cut)
+    scores: dict[str, float] = {}
+    for done, (suffix, shown) in enumerate((("", pairs), ("_with_context", exchanges))):
+        if not suffix or model.recipe.context:
+            training.bench.progress(job, done, 3, "scoring")
+            picks = evaluation.picks_true_prompt(model, shown[:600], cut)
+            found = evaluation.likelihoods(model, shown, cut) | {
+                "picks_true_prompt_among_10": picks
+            }
+            scores |= {name + suffix: value for name, value in found.items()}
     training.bench.progress(job, 2, 3, "replying")
     prompts = list(dict.fromkeys(prompt for prompt, _ in pairs))[:300]
     scores |= evaluation.diversity([replier.reply([prompt], cut) for prompt in prompts])
@@ -73,11 +75,10 @@ def _figures(
 
     model, lang = replier.model, training.lang
     figures = [Figure(f"{lang}: learning curve", learning_curves({lang: bundle.manifest["curve"]}))]
-    answered = [(prompt, one.tokens) for prompt, one in samples.items() if one.text]
+    answered = [(one.source, one.tokens) for one in samples.values() if one.source]
     if answered and model.recipe.attention != "none":
-        prompt, reply = answered[0]
-        source = model.source_ids([prompt], training.cut)
-        read, written = ([model.vocabulary.piece(i) for i in ids] for ids in (source, reply))
+        source, reply = answered[0]
+        read, written = ([model.vocabulary.piece(i) for i in ids] for ids in (source.ids, reply))
         weights = evaluation.attention_weights(model, source, reply)
         figures.append(Figure(f"{lang}: attention", heat_map(read, written, weights)))
     return figures

@@ -17,6 +17,8 @@ class ModelSettings(Settings):
     """Conversations to train on: files, folders or patterns."""
     voice: Files = []
     """Conversations whose replies the bot should sound like. `data` then only teaches language."""
+    conditions: list[str] = []
+    """The understander's tasks whose labels the voice learns to heed, such as a mood."""
     dev: Files = []
     """Conversations for stopping and calibration. Without them, 5% of `data` stands in."""
     test: Files = []
@@ -32,7 +34,9 @@ class ModelSettings(Settings):
     min_relevance: float | None = None
     """Less relevant replies aren't said. Replaces the trained value; lower is more talkative."""
     max_doubt: float | None = Field(default=None, gt=0)
-    """Less likely replies aren't said. Replaces the trained value; higher is more talkative."""
+    """Less likely replies aren't said. Higher is more talkative."""
+    min_fit: float = -2
+    """No sentence that the judge scores lower is said. Lower is more talkative."""
 
     @field_validator("training", mode="before")
     @classmethod
@@ -48,5 +52,10 @@ class GeneratorSettings(Settings):
     """How replies are searched for and ranked."""
     blocklist: ConfigPath | None = None
     """A file of phrases and patterns that are never answered, or never said."""
+    chat_labels: dict[str, list[str]] = {
+        "intent": ["yes", "no", "affirm", "deny", "inform"],
+        "dialogue_act": ["statement"],
+    }
+    """By task, the labels that stay in the chat when they follow a reply of the generator's."""
     skip_labels: dict[str, list[str]] = {}
     """By task, the understander's best labels that get no reply, in scope or not."""

@@ -48,7 +48,7 @@ def test_tokens_that_hold_the_same_content_word_are_namesakes():
 
 def test_context_stays_within_its_dialogue():
     runs = [["a", "b", "c", "d"], ["e", "f"]]
-    vocabulary, pairs, _, _ = tiny(runs, tokens="subword", context=1)[1]
+    vocabulary, pairs, _ = tiny(runs, tokens="subword", context=1)[1]
     sources, targets = (
         ["".join(vocabulary.piece(int(i)) for i in row if i != PAD) for row in side]
         for side in pairs.batch(pairs.spans(1))
@@ -60,7 +60,7 @@ def test_context_stays_within_its_dialogue():
 
 @pytest.mark.parametrize("most", [5, 16])
 def test_an_epoch_holds_each_sampled_pair_once(most):
-    recipe, (_, pairs, _, _) = tiny(CHAT, max_pairs=most, batch_size=3, unprompted=0)
+    recipe, (_, pairs, _) = tiny(CHAT, max_pairs=most, batch_size=3, unprompted=0)
     seen = sorted(span for batch in pairs.epoch(recipe, 0) for span in batch.tolist())
     assert len(seen) == most
     assert seen == sorted(pairs.spans().tolist())

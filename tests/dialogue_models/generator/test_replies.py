@@ -5,27 +5,15 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from dialogue_models.checkpoints import Checkpoint
 from dialogue_models.errors import ModelError
 from dialogue_models.generator import evaluation
-from dialogue_models.generator.blocklist import BlockList, read_blocklist
-from dialogue_models.generator.model import Generator
-from dialogue_models.generator.packaging import package
-from dialogue_models.generator.replies import Choice, Replier
+from dialogue_models.generator.blocklist import read_blocklist
+from dialogue_models.generator.replies import Choice
 from dialogue_models.generator.search import Search, search
-from dialogue_models.generator.training import fit
-from tests.dialogue_models.generator.toys import CHAT, THINGS, cut, tiny
+from tests.dialogue_models.generator.toys import CHAT, THINGS, cut, trained
 
 DULL = [[prompt, "I see."] for prompt, _ in CHAT] * 2
 LOOP = [["Sing", "la la la la la la"]] * 4
-
-
-def trained(folder, runs, voice=(), **changes):
-    recipe, lessons = tiny(runs, voice=voice, optimizer="muon", **changes)
-    network, _ = fit(recipe, lessons, Checkpoint(folder / "checkpoint.pt", ""), lambda *_: None)
-    description, files = package(network, lessons.vocabulary, runs, [], list(voice), cut)
-    model = Generator(recipe, files.get)
-    return Replier(model, Search(mutual_information=1), BlockList(), description["max_surprise"])
 
 
 @pytest.fixture(scope="module")
@@ -142,14 +130,6 @@ def test_it_copies_a_name_that_it_has_never_seen(tmp_path):
     copier = replace(copier, max_surprise=99, settings=Search())
     for name in "zbqnx", "vkd":
         assert copier.reply([f"I went to {name} today"], cut).text == f"How was {name}?"
-
-
-def test_it_speaks_in_its_voice_but_scores_anyones_replies(tmp_path):
-    voice = [[f"I like {thing}", f"Why {thing}?"] for thing in THINGS[1:]]
-    boasts = [[prompt, "I like my boats."] for prompt, _ in CHAT]
-    voiced = trained(tmp_path, boasts * 8 + CHAT, voice, min_steps=300, voice_epochs=40)
-    assert replace(voiced, settings=Search()).reply(["I like tea"], cut).text == "Why tea?"
-    assert evaluation.likelihoods(voiced.model, boasts, cut)["perplexity"] < 1.2
 
 
 def test_a_voice_says_no_word_that_is_neither_its_own_nor_the_users(replier, monkeypatch):

@@ -1,4 +1,5 @@
 import random
+from dataclasses import asdict
 
 import pytest
 import torch
@@ -10,14 +11,14 @@ from dialogue_models.generator.model import Generator
 from dialogue_models.generator.network import Seq2Seq
 from dialogue_models.generator.output_loss import TargetProbability
 from dialogue_models.generator.recipe import PRESETS
-from dialogue_models.generator.training import fit
+from dialogue_models.generator.training import fit, fit_voice
 from dialogue_models.generator.vocabulary import REPLY
-from tests.dialogue_models.generator.toys import CHAT, cut, tiny
+from dialogue_models.generator.voice import prepare_voice
+from tests.dialogue_models.generator.toys import CHAT, cut, quietly, tiny
 
 
-def train(folder, recipe, lessons, progress=lambda *_: None):
-    checkpoint = Checkpoint(folder / "checkpoint.pt", repr(recipe))
-    return fit(recipe, lessons, checkpoint, progress)
+def train(folder, recipe, lessons):
+    return fit(recipe, lessons, Checkpoint(folder / "checkpoint.pt", repr(recipe)), quietly)
 
 
 def test_attention_wins_at_reversing_long_sequences(tmp_path):
@@ -34,19 +35,30 @@ def test_attention_wins_at_reversing_long_sequences(tmp_path):
 
 @pytest.mark.parametrize("optimizer", ["muon", "adamw", "sgd"])
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, optimizer):
-    task = tiny(CHAT, CHAT, CHAT[:3], optimizer=optimizer, batch_size=5, dropout=0.2)
-    whole, whole_curve = train(tmp_path / "whole", *task)
+    recipe, lessons = tiny(
+        CHAT, CHAT, optimizer=optimizer, batch_size=40, dropout=0.2, voice_epochs=1
+    )
+    labels = {prompt: {} for prompt, _ in CHAT}
+    voice = prepare_voice(CHAT[:3], labels, lessons.vocabulary, recipe, cut)
+
+    def both_stages(folder, progress):
+        first, second = (Checkpoint(folder / name, "") for name in "ab")
+        network, curve = fit(recipe, lessons, first, progress, before_voice=True)
+        return network, curve + fit_voice(network, lessons, voice.pairs, second, progress)
+
+    whole, whole_curve = both_stages(tmp_path / "whole", quietly)
     steps = []
 
     def interrupt(step, *_):
         steps.append(step)
-        if step == 7:
+        if len(steps) in (7, 13):
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        train(tmp_path, *task, interrupt)
-    resumed, curve = train(tmp_path, *task, interrupt)
-    assert steps == list(range(1, 13))
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            both_stages(tmp_path, interrupt)
+    resumed, curve = both_stages(tmp_path, interrupt)
+    assert steps == [*range(1, 13), 1, 2]
     assert curve == whole_curve
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
 
@@ -77,11 +89,11 @@ def test_training_stops_when_held_out_pairs_get_worse_and_keeps_the_best(tmp_pat
     ],
 )
 def test_the_int8_model_scores_as_torch_does_a_padded_batch(shape):
-    recipe, (vocabulary, pairs, _, _) = tiny(CHAT, **shape)
+    recipe, (vocabulary, pairs, _) = tiny(CHAT, **shape)
     torch.manual_seed(0)
     network = Seq2Seq(recipe, vocabulary.size).eval()
     files = export_network(network) | {"vocabulary.bin": vocabulary.data, "voice.txt": b""}
-    model = Generator(recipe, files.get)
+    model = Generator({"recipe": asdict(recipe)}, files.get)
     exported = 0
     for prompt, reply in CHAT:
         source = model.encode(model.source_ids([prompt], cut))

@@ -3,8 +3,17 @@
 import re
 from dataclasses import replace
 
+from dialogue_models.checkpoints import Checkpoint
+from dialogue_models.generator.blocklist import BlockList
+from dialogue_models.generator.judge_training import train_judge
+from dialogue_models.generator.model import Generator
+from dialogue_models.generator.packaging import package
 from dialogue_models.generator.pairs import prepare
 from dialogue_models.generator.recipe import Recipe
+from dialogue_models.generator.replies import Replier
+from dialogue_models.generator.search import Search
+from dialogue_models.generator.training import fit, fit_voice
+from dialogue_models.generator.voice import prepare_voice
 
 TINY = Recipe(
     tokens="word",
@@ -27,6 +36,26 @@ def cut(text):
     return [edge for word in re.finditer(r"\w+", text) for edge in word.span()]
 
 
-def tiny(training, held_out=(), voice=(), **changes):
+def tiny(training, held_out=(), **changes):
     recipe = replace(TINY, **changes)
-    return recipe, prepare(training, list(held_out), list(voice), recipe, cut)
+    return recipe, prepare(training, list(held_out), recipe, cut)
+
+
+def quietly(*_):
+    pass
+
+
+def trained(folder, runs, exchanges=(), labels=None, judged=False, **changes):
+    """A replier. `exchanges` are its voice's, and `labels` has those of some of their prompts."""
+    recipe, lessons = tiny(runs, optimizer="muon", **changes)
+    first, second = (Checkpoint(folder / name, "") for name in "ab")
+    network, _ = fit(recipe, lessons, first, quietly, before_voice=bool(exchanges))
+    voice = judge = None
+    if exchanges:
+        labels = {one[-2]: {} for one in exchanges} | (labels or {})
+        voice = prepare_voice(exchanges, labels, lessons.vocabulary, recipe, cut)
+        fit_voice(network, lessons, voice.pairs, second, quietly)
+        judge = train_judge(voice, 0, quietly) if judged else None
+    manifest, files = package(network, lessons.vocabulary, runs, [], cut, voice, judge)
+    model = Generator(manifest, files.get)
+    return Replier(model, Search(mutual_information=1), BlockList(), manifest["max_surprise"])

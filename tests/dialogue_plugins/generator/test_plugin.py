@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from dialogue import Catalog, Label, Turn, Understanding, UserError
 from dialogue.config import load_config
 from dialogue.hosting.loader import load_plugin
 from dialogue_plugins.trainer.commands import evaluate, train
+from dialogue_plugins.trainer.setup import training_setup
 
 PAIRS = {
     "en": {"I saw a film": "Which one?", "It is raining": "Stay dry!", "I am tired": "Rest well."},
@@ -81,7 +83,7 @@ def test_skipped_labels_and_events_get_no_reply(config):
         understanding = Understanding(labels={"act": Label(name=act, confidence=0.5)})
         return plugin.respond(Turn(text="I saw a film", lang="en", understanding=understanding))
 
-    assert (reply("statement"), reply("request")) == ("Which one?", None)
+    assert (reply("statement").text, reply("request")) == ("Which one?", None)
     assert plugin.respond(Turn(lang="en")) is None
     with pytest.raises(UserError, match="no act `request`"):
         plugin.start(Catalog(labels={"act": ["statement"]}))
@@ -148,7 +150,7 @@ def test_serving_imports_no_training_library(config):
         "config = dialogue.config.load_config(pathlib.Path(sys.argv[1]))\n"
         "plugin = dialogue.hosting.loader.load_plugin(config, 'generator').instance\n"
         "plugin.start(dialogue.Catalog())\n"
-        "print(plugin.respond(dialogue.Turn(text='I am tired', lang='en')))\n"
+        "print(plugin.respond(dialogue.Turn(text='I am tired', lang='en')).text)\n"
         "assert not {'torch', 'onnx', 'matplotlib'} & set(sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, config]) == b"Rest well.\n"
@@ -160,3 +162,83 @@ def test_a_bundle_of_format_1_still_loads_and_replies(start_plugin):
     bot = start_plugin("generator", languages=("en",), models={"en": {"bundle": str(frozen)}})
     assert bot.say("It is raining").text == "Stay dry!"
     assert bot.say("I saw a film").text == "Which one?"
+
+
+VOICED = """
+languages = ["en"]
+[plugins.english]
+[plugins.labels]
+file = "labels.py"
+[plugins.flows]
+files = ["flows.toml"]
+[plugins.generator.models.en]
+bundle = "en"
+data = "corpus.txt"
+voice = "voice.txt"
+conditions = ["intent"]
+max_surprise = 99
+[plugins.generator.models.en.training]
+hidden = 32
+embedding = 24
+dropout = 0
+context = 2
+learning_rate = 0.02
+min_steps = 70
+voice_epochs = 15
+"""
+LABELS = """
+from dialogue import Catalog, Label, Understanding, hook
+
+KNOWN = {"yes": ("yes", 1), "milk": ("shop", 0.6), "buy milk": ("shop", 0.99)}
+
+@hook
+def start():
+    return Catalog(labels={"intent": ["yes", "shop", "chat"]})
+
+@hook
+def understand(text):
+    name, confidence = KNOWN.get(text, ("chat", 1))
+    best = Label(name=name, confidence=confidence)
+    return Understanding(in_scope=True, labels={"intent": best}, ranking={"intent": [best]})
+"""
+
+
+@pytest.fixture(scope="module")
+def voiced(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("voiced")
+    talk = "".join(f"I had tea\nWith what?\n{answer}\nLovely.\n\n" for answer in ("yes", "milk"))
+    rule = '[[rule]]\nintent = ["yes", "shop"]\nsay = "A rule."'
+    files = {"chat.toml": VOICED, "labels.py": LABELS, "flows.toml": rule}
+    for name, text in (files | {"corpus.txt": talk, "voice.txt": talk * 20}).items():
+        (folder / name).write_text(text)
+    train(folder / "chat.toml")
+    return folder
+
+
+def test_a_short_answer_to_its_question_stays_in_the_chat_but_a_request_leaves(start_bot, voiced):
+    bot = start_bot(voiced / "chat.toml")
+    for answer, reply in ("yes", "Lovely."), ("milk", "Lovely."), ("buy milk", "A rule."):
+        assert bot.say(answer, session=f"first {answer}").text == "A rule."
+        assert bot.say("I had tea", session=answer).expects.question.startswith("With what")
+        assert bot.say(answer, session=answer).text == reply
+
+
+def test_a_changed_voice_is_learnt_without_the_corpus_starting_again(voiced, tmp_path):
+    folder = shutil.copytree(voiced, tmp_path / "bot")
+    before = json.loads((folder / "en" / "manifest.json").read_text())
+    assert before["labels"] == ["intent=chat", "intent=shop", "intent=yes"]
+    edit(folder / "voice.txt", "Lovely.", "With milk.")
+    totals = set()
+    with training_setup(load_config(folder / "chat.toml")) as (plugins, bench):
+        bench = replace(bench, progress=lambda job, done, total, note: totals.add(total))
+        assert "trained on" in plugins[-1].call_now("train", bench=bench)
+    assert 70 not in totals
+    assert json.loads((folder / "en" / "manifest.json").read_text())["files"] != before["files"]
+
+
+def test_a_condition_that_is_no_task_is_named_before_training_starts(voiced, tmp_path):
+    config = shutil.copytree(voiced, tmp_path / "bot", ignore=lambda *_: ["en", ".dialogue"]) / "chat.toml"
+    edit(config, '["intent"]', '["mood"]')
+    with pytest.raises(UserError, match="no task `mood`"):
+        train(config)
+    assert not list(config.parent.rglob("checkpoint*"))
