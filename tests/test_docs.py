@@ -52,7 +52,7 @@ def test_every_setting_is_in_the_reference_with_its_default(page, model):
     for name, field in model.model_fields.items():
         assert re.search(rf"[`.]{name}[`.\]]", text), name
         if type(field.default) in (int, float):
-            rows = re.findall(rf"(?m)^\| `{name}` \| `?([\d.]+)`? \|", text)
+            rows = re.findall(rf"(?m)^\| `{name}` \| `?(-?[\d.]+)`? \|", text)
             assert field.default in map(float, rows), name
 
 

@@ -25,6 +25,7 @@ from dialogue_plugins.model_errors import as_user_errors
 
 _LULL = 900
 """After this many seconds of silence, a new chat begins."""
+_CHAT_INTENTS = ("small_talk", "chitchat")
 _SHORT = 6
 _SURE = 0.9
 
@@ -68,7 +69,7 @@ class GeneratorPlugin:
         if not (intent and turn.history and turn.history[-1].at == spoke and turn.idle < _LULL):
             return None
         is_request = intent.confidence >= _SURE and intent.name in self._requests
-        if is_request or _has(turn, self.settings.skip_labels):
+        if is_request or intent.name in _CHAT_INTENTS or _has(turn, self.settings.skip_labels):
             return None
         is_answer = turn.expects and len(turn.tokens) <= _SHORT
         if not (is_answer or _has(turn, self.settings.chat_labels)):

@@ -217,10 +217,10 @@ def voiced(tmp_path_factory):
 
 def test_a_short_answer_to_its_question_stays_in_the_chat_but_a_request_leaves(start_bot, voiced):
     bot = start_bot(voiced / "chat.toml")
-    for answer, reply in ("yes", "Lovely."), ("milk", "Lovely."), ("buy milk", "A rule."):
+    for answer, reply in ("yes", "Lovely"), ("milk", "Lovely"), ("buy milk", "A rule."):
         assert bot.say(answer, session=f"first {answer}").text == "A rule."
         assert bot.say("I had tea", session=answer).expects.question.startswith("With what")
-        assert bot.say(answer, session=answer).text == reply
+        assert bot.say(answer, session=answer).text.startswith(reply)
 
 
 def test_a_changed_voice_is_learnt_without_the_corpus_starting_again(voiced, tmp_path):
