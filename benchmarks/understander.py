@@ -92,7 +92,8 @@ def prepare(data, work, folder, settings, scored_split):
         if rows:
             (folder / f"{key}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
             settings = {key: f"{key}.jsonl", **settings}
-    plugins = {"japanese": {}, "english": {}, "understander": settings}
+    control = {"file": str(Path(__file__).resolve().with_name("understander_doubled.py"))}
+    plugins = {"japanese": {}, "english": {}, "doubled": control, "understander": settings}
     (folder / "bot.toml").write_text(tomlkit.dumps({"languages": languages, "plugins": plugins}))
     return folder / "bot.toml"
 
