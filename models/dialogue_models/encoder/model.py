@@ -18,6 +18,7 @@ from dialogue_models.onnx_session import open_session
 
 CURRENT = "minilm-1"
 """What new bundles use. A released name keeps its weights, and stays in the package."""
+ENCODER_LANGUAGES = ("ja", "en")
 MOST_PIECES = 126
 DEPTHS = (3, 6, 9, 12)
 """The layers whose states are served. The last holds the meaning, and the others more wording."""

@@ -14,7 +14,6 @@ from dialogue_models.understander.lexicon import Meaning
 from dialogue_models.understander.rows import Words
 from dialogue_models.understander.tagging import UNSPACED
 
-ENCODER_LANGUAGES = ("ja", "en")
 Spans = Sequence[tuple[int, int]]
 Views = dict[tuple[str, ...], Meaning]
 """The encoder's outputs, by `word_texts`."""

@@ -12,12 +12,12 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from dialogue_models.checkpoints import Checkpoint
+from dialogue_models.encoder.model import ENCODER_LANGUAGES
 from dialogue_models.errors import ModelError
 from dialogue_models.understander import batches, calibration
 from dialogue_models.understander.arrays import Array, from_strings, pack
 from dialogue_models.understander.encoder_training import fit_encoder_scorer
 from dialogue_models.understander.encoder_view import (
-    ENCODER_LANGUAGES,
     PretrainedView,
     ShippedView,
     View,

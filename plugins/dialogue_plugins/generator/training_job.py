@@ -24,12 +24,12 @@ from dialogue_models.data.conversations import (
     read_conversations,
     split_dialogues,
 )
+from dialogue_models.encoder.model import ENCODER_LANGUAGES
 from dialogue_models.errors import ModelError
 from dialogue_models.generator.conditions import Labels
 from dialogue_models.generator.model import KIND
 from dialogue_models.generator.pairs import Runs, prepare, usable_runs
 from dialogue_models.generator.voice import bot_exchanges, prepare_voice
-from dialogue_models.understander.encoder_view import ENCODER_LANGUAGES
 from dialogue_plugins.generator.settings import ModelSettings
 
 _FEWEST_HELD_OUT_PAIRS = 50

@@ -96,8 +96,7 @@ def group_items(items: list[Item]) -> list[Group]:
 
     The answers to one question of a form make one group.
     """
-    from dialogue_models.encoder.model import load_encoder
-    from dialogue_models.understander.encoder_view import ENCODER_LANGUAGES
+    from dialogue_models.encoder.model import ENCODER_LANGUAGES, load_encoder
 
     vectors = load_encoder().encode_many([item.text for item in items], _PIECES)
     likeness = vectors @ vectors.T

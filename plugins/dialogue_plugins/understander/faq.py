@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from dialogue import guess_language
+from dialogue_models.encoder.model import ENCODER_LANGUAGES
 from dialogue_models.encoder.vocabulary import SIZE
 from dialogue_models.search.index import Index
 from dialogue_models.search.ranking import Hit, Ranker, shipped_weights
 from dialogue_models.search.texts import Analysis, Text, encode_query, terms_of
-from dialogue_models.understander.encoder_view import ENCODER_LANGUAGES
 from dialogue_models.understander.model import Prediction
 from dialogue_models.understander.rows import Words
 from dialogue_plugins.understander.entries import Target

@@ -32,7 +32,9 @@ def read(tmp_path):
 def test_a_table_has_reserved_columns_and_tasks(read, tmp_path):
     rows = read("id,text,lang,intent,act,response\n7,[東京](city)へ,ja,faq/Hours,,はい\n")
     slots = (Span("city", 0, 2),)
-    assert rows == [Example("東京へ", "ja", {"intent": "faq/Hours"}, slots, "はい", f"{tmp_path}/a.csv:2")]
+    assert rows == [
+        Example("東京へ", "ja", {"intent": "faq/Hours"}, slots, "はい", f"{tmp_path}/a.csv:2")
+    ]
 
 
 @pytest.mark.parametrize(

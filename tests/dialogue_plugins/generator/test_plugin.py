@@ -237,7 +237,10 @@ def test_a_changed_voice_is_learnt_without_the_corpus_starting_again(voiced, tmp
 
 
 def test_a_condition_that_is_no_task_is_named_before_training_starts(voiced, tmp_path):
-    config = shutil.copytree(voiced, tmp_path / "bot", ignore=lambda *_: ["en", ".dialogue"]) / "chat.toml"
+    config = (
+        shutil.copytree(voiced, tmp_path / "bot", ignore=lambda *_: ["en", ".dialogue"])
+        / "chat.toml"
+    )
     edit(config, '["intent"]', '["mood"]')
     with pytest.raises(UserError, match="no task `mood`"):
         train(config)
