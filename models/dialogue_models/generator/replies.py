@@ -100,9 +100,8 @@ class Replier:
         judge = self.model.judge
         assert judge
 
-        def is_tactful(text: str) -> bool:
-            may_be_bad = labels.get(BAD_MOOD, 0) >= _MAY_BE_BAD
-            return not (may_be_bad and any(map(judge.is_cheerful, sentences(text))))
+        def is_tactful(sentence: str) -> bool:
+            return labels.get(BAD_MOOD, 0) < _MAY_BE_BAD or not judge.is_cheerful(sentence)
 
         # A beam that has mistaken the mood has mistaken it throughout, so look beyond it too.
         openings = [opening for text in texts.values() for opening in sentences(text)[:1]]
@@ -115,12 +114,17 @@ class Replier:
         for text, (tokens, likelihood) in sorted(options.items(), key=lambda one: -one[1].score):
             if likelihood + 2 * _FIT_ENOUGH <= best:
                 break
-            if not (_is_fresh(text, turns) and self._may_say(text, turns) and is_tactful(text)):
-                continue
             parts = sentences(text)
-            fits = [min(fit, _FIT_ENOUGH) for fit in judge.fit(conditions, parts).values()]
-            rank = likelihood + min(fits) + fmean(fits) - _ECHO * (parts[0] in last_opening)
-            if min(fits) >= self.min_fit and rank > best:
+            likelihood -= _ECHO * (parts[:1] == last_opening)
+            if not (_is_fresh(text, turns) and self._may_say(text, turns)):
+                continue
+            fits = [_FIT_ENOUGH] * len(parts)
+            for place, part in enumerate(parts):  # The opening is cached, and may settle it.
+                fits[place] = min(judge.fit(conditions, [part])[part], _FIT_ENOUGH)
+                rank = likelihood + min(fits) + fmean(fits)
+                if rank <= best or fits[place] < self.min_fit or not is_tactful(part):
+                    break
+            else:
                 choice, best = Choice(text, tokens=tokens), rank
         return choice
 
