@@ -32,9 +32,11 @@ class Conditions:
     def vector(self, turns: Sequence[str], labels: Labels, asking: bool | None = None) -> Floats:
         """For a reply to the last of `turns`, in which the user and the bot alternate."""
         prompt, *earlier = map(self.meaning, texts_read(turns))
-        before = np.sum(earlier, 0) / np.linalg.norm(np.sum(earlier, 0)) if earlier else 0 * prompt
         vector = self.of_labels(labels, asking)
-        vector[PROMPT_MEANING], vector[EARLIER_MEANING] = prompt * SCALE, before * SCALE
+        vector[PROMPT_MEANING] = prompt * SCALE
+        if earlier:
+            total = np.sum(earlier, 0)
+            vector[EARLIER_MEANING] = total / np.linalg.norm(total) * SCALE
         return vector
 
     def of_labels(self, labels: Labels, asking: bool | None = None) -> Floats:
@@ -58,9 +60,7 @@ def recent_meanings(encoder: str) -> Meaning:
     return lru_cache(maxsize=1024)(lambda text: load_encoder(encoder).encode(text, _MOST_PIECES))
 
 
-def all_meanings(encoder: str, texts: Iterable[str]) -> dict[str, Floats]:
+def all_meanings(texts: Iterable[str]) -> dict[str, Floats]:
     """For training."""
     distinct = sorted(set(texts))
-    return dict(
-        zip(distinct, load_encoder(encoder).encode_many(distinct, _MOST_PIECES), strict=True)
-    )
+    return dict(zip(distinct, load_encoder().encode_many(distinct, _MOST_PIECES), strict=True))

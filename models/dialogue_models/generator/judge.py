@@ -44,7 +44,6 @@ class Judge:
 
     def _score(self, two_views: Floats, sentences: list[str]) -> Floats:
         meanings = np.array([[*map(self._conditions.meaning, sentences)]] * 2)
-        scores: Floats = self._session.run(None, {"conditions": two_views, "sentences": meanings})[
-            0
-        ]
+        inputs = {"conditions": two_views, "sentences": meanings}
+        scores: Floats = self._session.run(None, inputs)[0]
         return scores

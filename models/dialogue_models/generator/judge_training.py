@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dialogue_models.encoder.model import CURRENT
 from dialogue_models.encoder.vocabulary import SIZE
 from dialogue_models.export import to_int8, to_onnx
 from dialogue_models.generator.conditions import (
@@ -60,7 +59,7 @@ def train_judge(voice: Voice, seed: int, progress: Progress) -> bytes:
     conditions = torch.from_numpy(voice.pairs.conditions)
     rows, lessons = _lessons(voice.exchanges, random.Random(seed))
     new = (text for lesson in lessons for text in lesson if text and text not in voice.meanings)
-    meanings = {"": np.zeros(SIZE, np.float32)} | voice.meanings | all_meanings(CURRENT, new)
+    meanings = {"": np.zeros(SIZE, np.float32)} | voice.meanings | all_meanings(new)
     numbers = {text: number for number, text in enumerate(meanings)}
     table = torch.from_numpy(np.array(list(meanings.values())))
     texts = torch.tensor([[numbers[text] for text in lesson] for lesson in lessons])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dialogue_models.encoder.model import CURRENT, Floats
+from dialogue_models.encoder.model import Floats
 from dialogue_models.generator.conditions import Conditions, Labels, all_meanings, texts_read
 from dialogue_models.generator.pairs import Pairs, Runs, encode, is_usable
 from dialogue_models.generator.recipe import Recipe
@@ -52,7 +52,7 @@ def prepare_voice(
 ) -> Voice:
     """`labels` has the understander's for each prompt."""
     texts = (t for *turns, reply in exchanges for t in (*texts_read(turns), *sentences(reply)))
-    meanings = all_meanings(CURRENT, texts)
+    meanings = all_meanings(texts)
     names = sorted({name for found in labels.values() for name in found})
     conditions, chance = Conditions(names, meanings.__getitem__), random.Random(recipe.seed)
     vectors = [

@@ -51,15 +51,16 @@ def _measure(
     model, cut, job = replier.model, training.cut, f"generator {training.lang}"
     exchanges = sample_pairs(runs, 2000, model.recipe.context)
     pairs = [exchange[-2:] for exchange in exchanges]
-    scores: dict[str, float] = {}
-    for done, (suffix, shown) in enumerate((("", pairs), ("_with_context", exchanges))):
-        if not suffix or model.recipe.context:
-            training.bench.progress(job, done, 3, "scoring")
-            picks = evaluation.picks_true_prompt(model, shown[:600], cut)
-            found = evaluation.likelihoods(model, shown, cut) | {
-                "picks_true_prompt_among_10": picks
-            }
-            scores |= {name + suffix: value for name, value in found.items()}
+
+    def score(shown: Runs) -> dict[str, float]:
+        picks = evaluation.picks_true_prompt(model, shown[:600], cut)
+        return evaluation.likelihoods(model, shown, cut) | {"picks_true_prompt_among_10": picks}
+
+    training.bench.progress(job, 0, 3, "scoring")
+    scores = score(pairs)
+    if model.recipe.context:
+        training.bench.progress(job, 1, 3, "scoring")
+        scores |= {f"{name}_with_context": value for name, value in score(exchanges).items()}
     training.bench.progress(job, 2, 3, "replying")
     prompts = list(dict.fromkeys(prompt for prompt, _ in pairs))[:300]
     scores |= evaluation.diversity([replier.reply([prompt], cut) for prompt in prompts])

@@ -17,7 +17,6 @@ from dialogue import (
     local_plugins,
     require_extra,
 )
-from dialogue.bot import make_state_folder
 from dialogue_models.bundle import is_current, save_bundle
 from dialogue_models.data.conversations import (
     find_conversations,
@@ -147,6 +146,8 @@ class TrainingJob:
         return labels
 
     def _checkpoint_path(self, stage: str) -> Path:
+        from dialogue.bot import make_state_folder  # A host process needn't load the server.
+
         make_state_folder(self.context.state)
         return self.context.state / f"checkpoint-{self.context.name}-{self.lang}-{stage}.pt"
 
